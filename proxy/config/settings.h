@@ -1,0 +1,39 @@
+/* The validated configuration. Nothing changes it once it is loaded. */
+#pragma once
+
+#include "base/buffer.h"
+#include "net/address.h"
+#include "policy/policy.h"
+
+struct listen_settings {
+    struct address address;
+};
+
+struct upstream_settings {
+    struct address address;
+    char *username, *password; /* NULL when unset; for ttlguard's own connections only */
+};
+
+struct settings {
+    struct listen_settings *listeners;
+    size_t listener_count;
+    struct upstream_settings upstream;
+    bool admin_enabled;
+    struct address admin;
+    struct policy policy; /* compiled */
+};
+
+/* What the command line says. Every member may be NULL or empty. */
+struct settings_source {
+    const char *path;
+    const char **listen; /* these three override the file */
+    size_t listen_count;
+    const char *upstream, *admin;
+    const char **ttl_rules; /* PATTERN=DURATION; they come before the file's rules */
+    size_t ttl_rule_count;
+};
+
+/* Returns NULL after appending to `problem` a message with the file, the line, the cause and the cure. */
+struct settings *settings_load(const struct settings_source *source, struct buffer *problem);
+
+void settings_free(struct settings *settings);

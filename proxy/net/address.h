@@ -1,0 +1,26 @@
+/* Where to listen or connect, as the user wrote it. Names are resolved elsewhere. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    ADDRESS_NAME_SIZE = 256
+};
+
+struct address {
+    bool is_unix;
+    uint16_t port;                /* to listen on 0 is to take any free port */
+    char name[ADDRESS_NAME_SIZE]; /* a host name, an IP address without brackets, or a socket's path */
+};
+
+/* Parses host:port, [v6]:port, host (which takes `default_port`) or unix:path.
+ * Returns NULL, or a constant sentence that says what is wrong. */
+const char *address_parse(const char *text, uint16_t default_port, struct address *address);
+
+struct address_text {
+    char text[ADDRESS_NAME_SIZE + 16];
+};
+
+/* The form that address_parse() reads. */
+struct address_text address_format(const struct address *address);
