@@ -16,11 +16,18 @@ override LDLIBS += $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
 SOURCES := $(wildcard proxy/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all clean
+.PHONY: all clean unit
 all: $(BUILD)/ttlguard
 
 $(BUILD)/ttlguard: $(BUILD)/proxy/main.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+$(BUILD)/unit: $(UNIT_OBJECTS) $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs check)
+
+unit: $(BUILD)/unit
+	$(BUILD)/unit
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
