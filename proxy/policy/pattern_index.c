@@ -21,13 +21,14 @@ enum anchor {
 
 struct entry {
     struct slice literal; /* unescaped */
+    struct slice head;    /* the literal that starts the pattern, unless that is this one */
     struct slice pattern;
     const int *dbs;
     size_t db_count;
     size_t rank;   /* the position of its selector */
     size_t serial; /* the same in all entries for one pattern */
     enum anchor anchor;
-    bool literal_decides; /* a key that holds the literal matches the pattern */
+    bool literal_decides; /* a key matches if it starts with `head` and holds the literal after that */
 };
 
 /* A node exists only where literals end or part. The bytes between nodes are skipped on the way down, and
@@ -80,9 +81,12 @@ static void add_literals(struct pattern_index *index, struct entry entry, char *
         entry.anchor = after.length ? ANYWHERE : AT_END;
         if (!before.length)
             entry.anchor = AT_START;
-        entry.literal_decides = (entry.anchor == AT_START || slice_equals(before, SLICE("*"))) &&
+        bool star_before = slice_equals(slice_from(before, entry.head.length), SLICE("*"));
+        entry.literal_decides = (entry.anchor == AT_START || star_before) &&
                                 (entry.anchor == AT_END || slice_equals(after, SLICE("*")));
         index->entries[index->entry_count++] = entry;
+        if (entry.anchor == AT_START)
+            entry.head = entry.literal;
         storage += length;
     }
     if (index->entry_count == first) {
@@ -278,6 +282,17 @@ static bool occurs_before(struct slice key, size_t offset, struct slice literal)
     return false;
 }
 
+/* For a key that holds the entry's literal at `start`. */
+static inline bool matches(const struct entry *entry, struct slice key, size_t start)
+{
+    if (entry->literal_decides)
+        return slice_starts_with((struct slice){key.data, start}, entry->head);
+    /* Trying the pattern at every occurrence of its literal would take quadratic time. */
+    if (entry->anchor == ANYWHERE && occurs_before(key, start, entry->literal))
+        return false;
+    return glob_match(entry->pattern, key);
+}
+
 /* Walks a trie along the key from `offset`, and returns the lowest of `best` and the ranks that match.
  * Inlined so that `anchor` is a constant. */
 __attribute__((always_inline)) static inline size_t walk(const struct pattern_index *index,
@@ -289,18 +304,13 @@ __attribute__((always_inline)) static inline size_t walk(const struct pattern_in
     while (node && node->depth <= text.length) {
         if (node->entry_count) {
             struct slice literal = node->entries->literal;
-            if (!slice_starts_with(slice_from(text, anchor == AT_END ? text.length - node->depth : 0),
-                                   literal))
+            size_t start = anchor == AT_END ? key.length - literal.length : offset;
+            if (!slice_starts_with(slice_from(key, start), literal))
                 break;
             const struct entry *end = node->entries + node->entry_count;
-            for (const struct entry *entry = node->entries; entry < end && entry->rank < best; entry++) {
-                if (!applies_to_db(entry, db))
-                    continue;
-                /* Trying a pattern at every occurrence of its literal would take quadratic time. */
-                if (entry->literal_decides ||
-                    (!occurs_before(key, offset, literal) && glob_match(entry->pattern, key)))
+            for (const struct entry *entry = node->entries; entry < end && entry->rank < best; entry++)
+                if (applies_to_db(entry, db) && matches(entry, key, start))
                     best = entry->rank;
-            }
         }
         if (node->depth == text.length)
             break;
