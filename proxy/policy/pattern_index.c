@@ -174,7 +174,7 @@ static void keep_least_shared(struct pattern_index *index, size_t pattern_count)
         size_t cost = end - first + (entries[first].anchor == ANYWHERE ? ANYWHERE_COST : 0);
         for (size_t i = first; i < end; i++) {
             struct choice *choice = &choices[entries[i].serial];
-            if (!choice->cost || cost < choice->cost)
+            if (!choice->cost || cost < choice->cost || (cost == choice->cost && entries[i].literal_decides))
                 *choice = (struct choice){cost, i};
         }
     }
