@@ -1,0 +1,153 @@
+"""What is compared: each proxy, on one thread, in front of a fresh server."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from processes import ALL_CORES, HOST, BenchError, Service, free_port, output_of, serving
+
+SERVERS = Path.home() / ".cache/ttlguard/servers"
+TTL_S = 3600
+RULE_COUNT = 50
+KEY_PREFIX = f"app{RULE_COUNT}:"  # the last rule's
+MAX_CLIENTS = 5000
+
+
+@dataclass(frozen=True)
+class Contender:
+    """The arguments and the configuration are templates; stage() fills them in."""
+
+    name: str
+    program: str = ""  # none: clients talk to the server itself
+    arguments: str = ""
+    configuration: str = ""
+    version_flag: str = "--version"
+    sets_expiry: bool = False  # so its clients ask for none
+
+
+DIRECT = Contender("direct")
+
+TWEMPROXY = Contender(
+    "twemproxy",
+    program="nutcracker",
+    arguments="--conf-file {file} --stats-addr {host} --stats-port {spare_port}",
+    configuration="""\
+bench:
+  listen: {host}:{port}
+  redis: true
+  servers:
+    - {host}:{server_port}:1
+""",
+)
+
+HAPROXY = Contender(
+    "HAProxy",
+    program="haproxy",
+    arguments=f"-db -n {MAX_CLIENTS} -f {{file}}",
+    configuration="""\
+global
+  nbthread 1
+listen bench
+  mode tcp
+  bind {host}:{port}
+  timeout connect 10s
+  timeout client 1h
+  timeout server 1h
+  server redis {host}:{server_port}
+""",
+    version_flag="-v",
+)
+
+TTLGUARD = Contender(
+    "ttlguard",
+    program="ttlguard",
+    arguments="run -c {file}",
+    configuration="""\
+listen: {host}:{port}
+upstream: {host}:{server_port}
+admin: {host}:{spare_port}
+threads: 1
+rules:
+"""
+    + "".join(f"  - match: 'app{n + 1}:*'\n    ttl: {TTL_S}\n" for n in range(RULE_COUNT)),
+    sets_expiry=True,
+)
+
+CONTENDERS = (DIRECT, TWEMPROXY, HAPROXY, TTLGUARD)
+
+
+@dataclass(frozen=True)
+class Programs:
+    ttlguard: Path
+
+    def find(self, name: str) -> str:
+        if name == TTLGUARD.program:
+            path = shutil.which(self.ttlguard.absolute())
+        else:
+            newest_first = sorted(
+                SERVERS.glob("redis-*/bin"),
+                key=lambda folder: [int(part) for part in re.findall(r"\d+", folder.parent.name)],
+                reverse=True,
+            )
+            # Debian installs both peers in /usr/sbin, which only root's PATH has.
+            folders = [*map(str, newest_first), *os.get_exec_path(), "/usr/sbin"]
+            path = shutil.which(name, path=os.pathsep.join(folders))
+        if not path:
+            raise BenchError(f"cannot find the program {name}")
+        return str(path)
+
+    def version(self, name: str, flag: str = "--version") -> str:
+        number = re.search(r"\d+\.\d+\.\d+", output_of([self.find(name), flag]))
+        return number[0] if number else "of unknown version"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One contender, running."""
+
+    programs: Programs
+    contender: Contender
+    server: Service
+    proxy: Service | None
+    client_cores: Sequence[int]
+
+    @property
+    def entrance(self) -> Service:
+        return self.proxy or self.server
+
+    def check_every_key_expires(self) -> None:
+        cli = [self.programs.find("redis-cli"), "-h", HOST, "-p", str(self.server.port)]
+        keyspace = output_of([*cli, "info", "keyspace"])
+        counts = re.search(r"keys=(\d+),expires=(\d+)", keyspace)
+        if not counts or counts[1] != counts[2]:
+            raise BenchError(f"{self.contender.name} left no keys, or some without expiry:\n{keyspace}")
+
+
+@contextmanager
+def stage(programs: Programs, contender: Contender, proxy_alone: bool) -> Iterator[Stage]:
+    """With `proxy_alone`, the last core is the proxy's and the rest go to the server and the clients."""
+    proxy_cores, other_cores = (ALL_CORES[-1:], ALL_CORES[:-1]) if proxy_alone else (ALL_CORES, ALL_CORES)
+    if not other_cores:
+        raise BenchError("a core for the proxy alone needs a machine with two")
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        port = free_port()
+        command = [programs.find("redis-server"), "--bind", HOST, "--port", str(port)]
+        server = stack.enter_context(serving([*command, "--dir", folder, "--save", ""], port, other_cores))
+        proxy = None
+        if contender.program:
+            port = spare_port = free_port()
+            while spare_port == port:
+                spare_port = free_port()
+            file = Path(folder, "proxy.conf")
+            values = dict(host=HOST, port=port, server_port=server.port, spare_port=spare_port, file=file)
+            file.write_text(contender.configuration.format_map(values))
+            arguments = [word.format_map(values) for word in contender.arguments.split()]
+            command = [programs.find(contender.program), *arguments]
+            proxy = stack.enter_context(serving(command, port, proxy_cores))
+        yield Stage(programs, contender, server, proxy, other_cores)
