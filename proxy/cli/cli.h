@@ -1,4 +1,4 @@
-/* The subcommands, and the options that main.c parses for them. */
+/* The subcommands, and the options that they are given. */
 #pragma once
 
 #include "config/settings.h"

@@ -5,6 +5,10 @@
 #include "net/address.h"
 #include "policy/policy.h"
 
+#define DEFAULT_LISTEN "127.0.0.1:6380"
+#define DEFAULT_UPSTREAM "redis://127.0.0.1:6379"
+#define DEFAULT_ADMIN "127.0.0.1:9380"
+
 struct listen_settings {
     struct address address;
 };

@@ -14,7 +14,7 @@ struct address {
     char name[ADDRESS_NAME_SIZE]; /* a host name, an IP address without brackets, or a socket's path */
 };
 
-/* Parses host:port, [v6]:port, host (which takes `default_port`) or unix:path.
+/* Parses host:port, [v6]:port, host (which takes `default_port`), port (on 127.0.0.1) or unix:path.
  * Returns NULL, or a constant sentence that says what is wrong. */
 const char *address_parse(const char *text, uint16_t default_port, struct address *address);
 

@@ -1,0 +1,41 @@
+/* Nodes to C values, driven by a table of keys for each kind of mapping. */
+#pragma once
+
+#include "config/node.h"
+
+/* Stores the node's value in `target`, or returns false after refuse(). Either way the target's owner frees
+ * what was stored. */
+typedef bool reader(struct loader *loader, const struct node *node, void *target);
+
+/* One row of a table, which a row without a name ends. Keys are read in the table's order, so a reader may
+ * rely on the rows above it. */
+struct key {
+    const char *name;
+    reader *read;
+    size_t offset; /* of the reader's target in the mapping's struct */
+    bool required;
+    const char *fallback; /* read in place of a key that is absent */
+};
+
+/* Refuses unknown, repeated and missing keys, and follows YAML's << merges. */
+bool read_mapping(struct loader *loader, const struct node *node, const struct key *keys, void *target);
+
+/* As read_mapping(), but a lone value stands for the table's first key. */
+bool read_short_or_long(struct loader *loader, const struct node *node, const struct key *keys, void *target);
+
+/* Any node as a list: a lone value is a list of one, and no value is an empty list. */
+size_t list_length(const struct node *node);
+const struct node *list_item(const struct node *node, size_t index);
+
+/* Reads each item into the next element of `array`, which has list_length() of them. */
+bool read_items(struct loader *loader, const struct node *node, reader *read, void *array, size_t item_size);
+
+/* Refuses an empty list. */
+bool expect_items(struct loader *loader, const struct node *node);
+
+/* Refuses all but a single value that is a C string. */
+bool expect_text(struct loader *loader, const struct node *node);
+
+reader read_bytes;    /* struct slice, owned */
+reader read_expanded; /* char *, with each ${NAME} replaced from the environment */
+reader read_duration; /* int64_t, in milliseconds */
