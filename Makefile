@@ -1,39 +1,92 @@
-# make        builds build/ttlguard
-# make run    starts it in front of a throwaway server, or of UPSTREAM=host:port
-# make test   runs the unit tests and the scenarios
+# make                  builds build/ttlguard
+# make run              starts it in front of a throwaway server, or of UPSTREAM=host:port
+# make test             runs the unit tests and the system tests; `make unit` and `make system` run one kind
+# make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make lint             checks format and runs the static analysers
+# make bench            compares ttlguard with other proxies; options go in BENCH=...
+# All but plain `make` install the Debian packages that they lack. See docs/testing.md.
 
 VERSION := 0.1.0
 BUILD ?= build
 
-LIBRARIES := libevent_core libevent_extra libevent_pthreads hiredis yaml-0.1 libxxhash
+LIBRARIES := $(shell scripts/packages.sh libraries build)
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+LANGUAGE := -std=c11 -Wall -Wextra -pthread
 
 CFLAGS ?= -O2 -g -flto=auto
-override CFLAGS += -std=c11 -Wall -Wextra -pthread
 override CPPFLAGS += -Iproxy -D_GNU_SOURCE -DTTLGUARD_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 override LDLIBS += $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
 
-SOURCES := $(wildcard proxy/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
+link = $(CC) $(LANGUAGE) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-.PHONY: all clean unit
+# Installs the groups of packages $(1), then builds $(2) in a new make, which sees what was installed.
+prepare = scripts/packages.sh install build $(1) && \
+	$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) $(addprefix $(BUILD)/,$(2))
+
+MAKEFLAGS += --no-print-directory
+SYSTEM_PROGRAMS := ttlguard system-tests test-module.so
+
+.PHONY: all run test unit system test-sanitized lint bench clean packages-present
 all: $(BUILD)/ttlguard
 
-$(BUILD)/ttlguard: $(BUILD)/proxy/main.o $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+run:
+	+@$(call prepare,$(if $(UPSTREAM),,server),ttlguard)
+	@scripts/run.sh $(BUILD)/ttlguard '$(UPSTREAM)'
 
-UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
-$(BUILD)/unit: $(UNIT_OBJECTS) $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs check)
+test:
+	+@$(call prepare,server test,unit $(SYSTEM_PROGRAMS))
+	@scripts/test.sh $(BUILD) 'unit system' $(TESTS)
 
-unit: $(BUILD)/unit
-	$(BUILD)/unit
+unit:
+	+@$(call prepare,test,unit)
+	@scripts/test.sh $(BUILD) unit
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+system:
+	+@$(call prepare,server,$(SYSTEM_PROGRAMS))
+	@scripts/test.sh $(BUILD) system $(TESTS)
+
+test-sanitized:
+	@$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+
+lint:
+	@scripts/packages.sh install build test lint
+	@$(MAKE) lint-installed
+
+# A step of its own, since a recipe's flags are worked out before its first line installs anything.
+.PHONY: lint-installed
+lint-installed:
+	@scripts/lint.sh $(LANGUAGE) $(CPPFLAGS) -Itests
+
+bench:
+	+@$(call prepare,server bench,ttlguard)
+	tests/bench/bench.py $(BUILD)/ttlguard $(BENCH)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+packages-present:
+	@scripts/packages.sh check build
+
+$(BUILD)/ttlguard: $(call objects,proxy/*.c proxy/*/*.c)
+	$(link)
+
+$(BUILD)/unit: $(call objects,tests/unit/*.c proxy/*/*.c)
+	$(link) $(shell pkg-config --libs check)
+
+$(BUILD)/system-tests: $(call objects,tests/harness/*.c tests/harness/scenario/*.c tests/faults/*.c) \
+		$(call objects,proxy/base/*.c proxy/command/*.c)
+	$(link)
+
+# Without CFLAGS: the server that loads it has no sanitizer.
+$(BUILD)/test-module.so: tests/harness/module/module.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -shared -fPIC -o $@ $<
+
+$(BUILD)/tests/%.o: override CPPFLAGS += -Itests
+$(BUILD)/%.o: %.c | packages-present
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(wildcard $(addprefix $(BUILD)/,proxy/*.d proxy/*/*.d tests/*/*.d tests/*/*/*.d))

@@ -1,0 +1,26 @@
+#!/bin/bash
+# test.sh BUILD SUITES [ARGUMENT...]: runs the suites ("unit", "system" or both) and adds up their totals.
+# The arguments go to the system tests.
+set -euo pipefail
+
+build=$1 suites=$2
+shift 2
+log=$build/test.log
+status=0
+: >"$log"
+
+if [[ $suites == *unit* ]]; then
+    "$build/unit" | tee -a "$log" || status=1
+fi
+if [[ $suites == *system* ]]; then
+    servers=$(scripts/servers.sh)
+    options=(--proxy "$build/ttlguard" --module "$build/test-module.so" --scenarios tests/scenarios)
+    while read -r server; do
+        options+=(--server "$server")
+    done <<<"$servers"
+    "$build/system-tests" "${options[@]}" "$@" | tee -a "$log" || status=1
+fi
+
+awk '/^(unit|system): [0-9]+ passed/ { passed += $2; failed += $4; skipped += $6 }
+     END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' "$log"
+exit $status

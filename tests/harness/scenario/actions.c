@@ -1,0 +1,205 @@
+#include "harness/scenario/actions.h"
+
+#include <signal.h>
+
+#include "base/memory.h"
+#include "harness/process.h"
+#include "harness/suite.h"
+#include "harness/words.h"
+
+#define OUTPUT_FILE "output.txt"
+
+static void set_server_arguments(struct stage *stage, char *arguments)
+{
+    stage->server_arguments = format_text("%s", arguments);
+}
+
+static void stop_server(struct stage *stage, char *arguments)
+{
+    (void)arguments;
+    server_stop(&stage->server);
+    stage->server_is_held = true;
+}
+
+static void start_server(struct stage *stage, char *arguments)
+{
+    if (*arguments)
+        set_server_arguments(stage, arguments);
+    stage->server_is_held = false;
+    stage_server(stage);
+}
+
+static void restart_server(struct stage *stage, char *arguments)
+{
+    server_stop(&stage->server);
+    start_server(stage, arguments);
+}
+
+static void start_proxy(struct stage *stage, char *arguments)
+{
+    proxy_stop(&stage->proxy);
+    stage_start_proxy(stage, arguments);
+}
+
+static void signal_proxy(struct stage *stage, char *name)
+{
+    static const struct {
+        const char *name;
+        int number;
+    } SIGNALS[] = {{"HUP", SIGHUP}, {"INT", SIGINT}, {"TERM", SIGTERM}, {"STOP", SIGSTOP}, {"CONT", SIGCONT}};
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        if (!strcmp(name, SIGNALS[i].name) && !kill(stage_proxy(stage)->pid, SIGNALS[i].number))
+            return;
+    fail("cannot send the signal %s", name);
+}
+
+static void await_proxy_exit(struct stage *stage, char *arguments)
+{
+    (void)arguments;
+    proxy_await_exit(stage_proxy(stage));
+}
+
+static void pause_for(struct stage *stage, char *duration)
+{
+    (void)stage;
+    char *unit;
+    long amount = strtol(duration, &unit, 10);
+    if (strcmp(unit, "s") != 0 && strcmp(unit, "ms") != 0)
+        fail("write a duration as 2s or 50ms");
+    sleep_ms(*unit == 's' ? amount * 1000 : amount);
+}
+
+static void write_file(struct stage *stage, char *arguments)
+{
+    (void)stage;
+    struct words words = words_split(arguments, "");
+    if (words.count != 2)
+        fail("write: file NAME \"CONTENTS\"");
+    file_write(words.list[0].text, word_slice(&words.list[1]));
+    words_free(&words);
+}
+
+static struct reply run_program(struct stage *stage, const char *program, char *arguments)
+{
+    const char *input = line_cut(arguments, " < ");
+    struct words words = words_split(arguments, "");
+    const char **command = words_as_command(program, &words);
+    int status = process_wait(process_start(command, input, OUTPUT_FILE));
+    char *output = file_read(OUTPUT_FILE);
+    buffer_clear(&stage->output);
+    buffer_append(&stage->output, slice_of(output));
+    if (strstr(output, "Sanitizer"))
+        fail("%s", output);
+    free(output);
+    free(command);
+    words_free(&words);
+    return reply_of_integer(status);
+}
+
+static struct reply run_ttlguard(struct stage *stage, char *arguments)
+{
+    return run_program(stage, setting.proxy_program, arguments);
+}
+
+static struct reply run_redis_cli(struct stage *stage, char *arguments)
+{
+    char *program = format_text("%s/redis-cli", setting.server.folder);
+    struct reply status = run_program(stage, program, arguments);
+    free(program);
+    return status;
+}
+
+static struct reply get_page(struct stage *stage, char *path)
+{
+    buffer_clear(&stage->output);
+    return reply_of_integer(proxy_get(stage_proxy(stage), path, &stage->output));
+}
+
+static struct reply read_output(struct stage *stage, char *arguments)
+{
+    (void)arguments;
+    return reply_of_text('$', buffer_slice(&stage->output));
+}
+
+static struct reply read_file(struct stage *stage, char *path)
+{
+    (void)stage;
+    char *contents = file_read(path);
+    return (struct reply){.type = '$', .text = contents, .length = strlen(contents)};
+}
+
+static struct reply read_log(struct stage *stage, char *arguments)
+{
+    (void)arguments;
+    return read_file(stage, PROXY_LOG);
+}
+
+static struct reply read_metric(struct stage *stage, char *series)
+{
+    int64_t value;
+    return proxy_metric(stage_proxy(stage), series, &value) ? reply_of_integer(value)
+                                                            : (struct reply){.type = '_'};
+}
+
+/* A verb either acts, or asks and has its answer checked. */
+static const struct verb {
+    const char *name;
+    void (*act)(struct stage *stage, char *arguments);
+    struct reply (*ask)(struct stage *stage, char *arguments);
+} VERBS[] = {
+    {"server arguments", .act = set_server_arguments},
+    {"server stop", .act = stop_server},
+    {"server start", .act = start_server},
+    {"server restart", .act = restart_server},
+    {"proxy start", .act = start_proxy},
+    {"proxy signal", .act = signal_proxy},
+    {"proxy exits", .act = await_proxy_exit},
+    {"sleep", .act = pause_for},
+    {"file", .act = write_file},
+    {"ttlguard", .ask = run_ttlguard},
+    {"redis-cli", .ask = run_redis_cli},
+    {"http", .ask = get_page},
+    {"output", .ask = read_output},
+    {"contents", .ask = read_file},
+    {"log", .ask = read_log},
+    {"metric", .ask = read_metric},
+};
+
+static bool perform(struct stage *stage, const struct verb *verb, char *rest)
+{
+    char *patterns = line_cut(rest, " -> ");
+    char *arguments = rest + strspn(rest, " ");
+    for (size_t length = strlen(arguments); length && arguments[length - 1] == ' ';)
+        arguments[--length] = '\0';
+    if (!patterns != !verb->ask)
+        fail("`%s` %s", verb->name, verb->ask ? "needs -> and a result" : "has no result");
+    if (!verb->ask) {
+        verb->act(stage, arguments);
+        return true;
+    }
+
+    struct reply answer = verb->ask(stage, arguments);
+    bool holds = true;
+    for (char *pattern = patterns, *next; holds && pattern; pattern = next) {
+        next = line_cut(pattern, " ; ");
+        holds = stage_check(stage, &answer, pattern);
+    }
+    if (!holds && answer.type == ':' && buffer_length(&stage->output))
+        buffer_printf(&stage->mismatch, "\nthe last output:\n%s", buffer_text(&stage->output));
+    reply_free(&answer);
+    return holds;
+}
+
+bool action_run(struct stage *stage, const char *line, bool *holds)
+{
+    for (const struct verb *verb = VERBS; verb < VERBS + COUNT_OF(VERBS); verb++) {
+        size_t length = strlen(verb->name);
+        if (strncmp(line, verb->name, length) != 0 || (line[length] && line[length] != ' '))
+            continue;
+        char *rest = stage_substitute(stage, line + length);
+        *holds = perform(stage, verb, rest);
+        free(rest);
+        return true;
+    }
+    return false;
+}
