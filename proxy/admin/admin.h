@@ -1,0 +1,20 @@
+/* The admin port: /metrics, /healthz and /readyz. It runs on the main thread's loop, away from clients. */
+#pragma once
+
+#include "control/upstream.h"
+#include "net/listener.h"
+
+/* What the pages report on. The main thread may change it between requests. */
+struct admin_view {
+    const struct settings *settings;
+    struct upstream *upstream;
+};
+
+struct admin;
+
+/* Returns NULL after appending the cause to `problem`. `mailbox` belongs to `base`. */
+struct admin *admin_start(struct event_base *base, struct mailbox *mailbox, const struct admin_view *view,
+                          struct buffer *problem);
+
+/* Call it after the mailbox has delivered its last letter. */
+void admin_stop(struct admin *admin);

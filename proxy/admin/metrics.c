@@ -1,0 +1,110 @@
+#include "admin/metrics.h"
+
+#include <inttypes.h>
+
+#include "base/counters.h"
+#include "base/memory.h"
+#include "command/features.h"
+
+#define DESCRIBE(id, name, help) {name, help},
+#define LABEL(id, label) label,
+
+static const struct {
+    const char *name, *help;
+} PLAIN_COUNTERS[] = {COUNTERS(DESCRIBE)};
+static const char *const CLOSE_LABELS[] = {CLOSE_REASONS(LABEL)};
+static const char *const OUTCOME_LABELS[] = {OUTCOMES(LABEL)};
+
+static void introduce(struct buffer *out, const char *name, const char *type, const char *help)
+{
+    buffer_printf(out, "# HELP ttlguard_%s %s\n# TYPE ttlguard_%s %s\n", name, help, name, type);
+}
+
+static void write_gauge(struct buffer *out, const char *name, const char *help, double value)
+{
+    introduce(out, name, "gauge", help);
+    buffer_printf(out, "ttlguard_%s %.15g\n", name, value);
+}
+
+static void write_label_value(struct buffer *out, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        if (*at == '"' || *at == '\\' || *at == '\n')
+            buffer_append(out, SLICE("\\"));
+        buffer_append(out, (struct slice){*at == '\n' ? "n" : at, 1});
+    }
+}
+
+static void write_connections(struct buffer *out)
+{
+    uint64_t closed = 0;
+    introduce(out, "connections_closed_total", "counter", "Client connections closed, by the reason.");
+    for (enum close_reason reason = 0; reason < CLOSE_KINDS; reason++) {
+        uint64_t total = total_of_closes(reason);
+        closed += total;
+        buffer_printf(out, "ttlguard_connections_closed_total{reason=\"%s\"} %" PRIu64 "\n",
+                      CLOSE_LABELS[reason], total);
+    }
+    write_gauge(out, "connections", "Client connections open now.",
+                (double)(total_of(COUNTER_ACCEPTED) - closed));
+}
+
+static void write_rules(struct buffer *out, const struct policy *policy)
+{
+    /* Rules may share a name, and then they share their counters. */
+    bool *is_written = allocate(MAX_TALLIES, sizeof(bool));
+    introduce(out, "writes_total", "counter", "Writes to keys under a rule, by what became of their expiry.");
+    for (const struct rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+        for (enum outcome outcome = 0; outcome < OUTCOME_KINDS && !is_written[rule->tally]; outcome++) {
+            buffer_append(out, SLICE("ttlguard_writes_total{rule=\""));
+            write_label_value(out, rule->name);
+            buffer_printf(out, "\",outcome=\"%s\"} %" PRIu64 "\n", OUTCOME_LABELS[outcome],
+                          total_of_outcome(rule->tally, outcome));
+        }
+        is_written[rule->tally] = true;
+    }
+    free(is_written);
+}
+
+static void write_upstream(struct buffer *out, struct upstream *upstream)
+{
+    struct upstream_status status = upstream_status(upstream);
+    write_gauge(out, "upstream_up", "Whether the server answers.", status.is_up);
+    write_gauge(out, "upstream_usable", "Whether ttlguard's own connection is logged in, or needs no login.",
+                status.is_up && status.facts.is_usable);
+    write_gauge(out, "upstream_latency_seconds", "The last round trip to the server.",
+                (double)status.latency_us / 1e6);
+    introduce(out, "upstream_feature", "gauge", "Whether the server has a feature.");
+    for (size_t i = 0; i < FEATURE_PROBE_COUNT && status.was_reached; i++)
+        buffer_printf(out, "ttlguard_upstream_feature{feature=\"%s\"} %d\n", FEATURE_PROBES[i].name,
+                      !!(status.facts.features & FEATURE_PROBES[i].feature));
+}
+
+static void write_db_sizes(struct buffer *out, struct upstream *upstream)
+{
+    struct buffer sizes = {0};
+    upstream_db_sizes(upstream, &sizes);
+    introduce(out, "db_keys", "gauge", "Keys with and without an expiry, from the server's INFO.");
+    for (; buffer_length(&sizes); buffer_consume(&sizes, sizeof(struct db_size))) {
+        const struct db_size *size = (const struct db_size *)buffer_data(&sizes);
+        buffer_printf(out, "ttlguard_db_keys{db=\"%d\",state=\"volatile\"} %" PRIu64 "\n", size->db,
+                      size->volatile_keys);
+        buffer_printf(out, "ttlguard_db_keys{db=\"%d\",state=\"persistent\"} %" PRIu64 "\n", size->db,
+                      size->keys - size->volatile_keys);
+    }
+    buffer_release(&sizes);
+}
+
+void metrics_write(struct buffer *out, const struct admin_view *view)
+{
+    introduce(out, "build_info", "gauge", "ttlguard's version.");
+    buffer_append(out, SLICE("ttlguard_build_info{version=\"" TTLGUARD_VERSION "\"} 1\n"));
+    for (enum counter counter = 0; counter < COUNTER_KINDS; counter++) {
+        introduce(out, PLAIN_COUNTERS[counter].name, "counter", PLAIN_COUNTERS[counter].help);
+        buffer_printf(out, "ttlguard_%s %" PRIu64 "\n", PLAIN_COUNTERS[counter].name, total_of(counter));
+    }
+    write_connections(out);
+    write_rules(out, &view->settings->policy);
+    write_upstream(out, view->upstream);
+    write_db_sizes(out, view->upstream);
+}

@@ -1,0 +1,9 @@
+#include "command/features.h"
+
+#include "base/memory.h"
+
+const struct feature_probe FEATURE_PROBES[] = {
+    {FEATURE_EXPIRE_OPTIONS, "expire_options", "PEXPIRE ttlguard:probe 1 NX XX", "wrong number of arguments"},
+};
+
+const size_t FEATURE_PROBE_COUNT = COUNT_OF(FEATURE_PROBES);

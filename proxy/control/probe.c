@@ -1,0 +1,79 @@
+#include "control/probe.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command/features.h"
+#include "resp/reply.h"
+
+const struct server_facts ASSUMED_FACTS = {.features = FEATURES_ALL, .databases = 16, .needs_login = true};
+
+static bool answers_with_error(struct session *session, const char *command, const char *part)
+{
+    redisReply *reply = session_call(session, command);
+    bool does = reply_is(reply, REDIS_REPLY_ERROR) && strstr(reply->str, part);
+    freeReplyObject(reply);
+    return does;
+}
+
+static void probe_identity(struct session *session, struct server_facts *facts)
+{
+    /* HELLO needs no permission, and Valkey gives its true version there. */
+    redisReply *hello = session_call(session, "HELLO 2");
+    struct slice server = reply_text(reply_field(hello, "server"));
+    struct slice version = reply_text(reply_field(hello, "version"));
+    if (server.length)
+        snprintf(facts->version, sizeof facts->version, "%s %s", server.data, version.data);
+    freeReplyObject(hello);
+
+    redisReply *config = session_call(session, "CONFIG GET databases");
+    int64_t databases = 0;
+    if (slice_to_integer(reply_text(reply_field(config, "databases")), &databases))
+        facts->databases = (int)databases;
+    freeReplyObject(config);
+}
+
+bool probe_server(struct session *session, const struct upstream_settings *upstream,
+                  struct server_facts *facts)
+{
+    struct server_facts found = ASSUMED_FACTS;
+    found.needs_login = answers_with_error(session, "PING", "NOAUTH");
+    bool has_credentials = upstream->password || upstream->username;
+    found.is_usable = session_log_in(session, upstream) && (has_credentials || !found.needs_login);
+    if (found.needs_login && !has_credentials)
+        snprintf(session->problem, sizeof session->problem,
+                 "the server wants a login; give `upstream` a username and password");
+
+    /* The server checks a command's name and arity before anything else, so most of this works without a
+     * login and while it is loading or busy. */
+    for (size_t i = 0; i < FEATURE_PROBE_COUNT; i++)
+        if (answers_with_error(session, FEATURE_PROBES[i].command, FEATURE_PROBES[i].when_absent))
+            found.features &= ~(unsigned)FEATURE_PROBES[i].feature;
+    probe_identity(session, &found);
+
+    if (session_is_open(session))
+        *facts = found;
+    return session_is_open(session);
+}
+
+static uint64_t number_after(const char *line, const char *label)
+{
+    const char *found = strstr(line, label);
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+bool probe_db_sizes(struct session *session, struct buffer *sizes)
+{
+    redisReply *info = session_call(session, "INFO keyspace");
+    bool answered = reply_is(info, REDIS_REPLY_STRING);
+    for (const char *line = answered ? info->str : ""; (line = strstr(line, "\ndb")); line++) {
+        struct db_size size = {
+            .db = (int)number_after(line, "db"),
+            .keys = number_after(line, "keys="),
+            .volatile_keys = number_after(line, "expires="),
+        };
+        buffer_append(sizes, (struct slice){(const char *)&size, sizeof size});
+    }
+    freeReplyObject(info);
+    return answered;
+}

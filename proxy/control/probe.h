@@ -1,0 +1,27 @@
+/* Asks a server what it can do and what it holds. */
+#pragma once
+
+#include "control/session.h"
+
+struct server_facts {
+    unsigned features;
+    int databases;
+    bool needs_login;
+    bool is_usable;   /* ttlguard's own connection is logged in, or needs no login */
+    char version[48]; /* such as "valkey 9.1.0"; only for showing */
+};
+
+/* What is assumed until a probe says otherwise. */
+extern const struct server_facts ASSUMED_FACTS;
+
+/* Logs a new session in and probes. Returns false, leaving `facts` alone, if the session closed. */
+bool probe_server(struct session *session, const struct upstream_settings *upstream,
+                  struct server_facts *facts);
+
+struct db_size {
+    int db;
+    uint64_t keys, volatile_keys;
+};
+
+/* Appends a struct db_size to `sizes` for each database that has keys. False if INFO gave no answer. */
+bool probe_db_sizes(struct session *session, struct buffer *sizes);

@@ -1,0 +1,83 @@
+#include "control/repair.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "policy/step.h"
+
+enum {
+    BATCH = 1000
+};
+
+/* Errors that pass by themselves. */
+static const char *const PASSING_ERRORS[] = {"LOADING",    "BUSY",       "TRYAGAIN",
+                                             "MASTERDOWN", "NOREPLICAS", "MISCONF"};
+
+static bool will_pass(const redisReply *reply)
+{
+    for (size_t i = 0; reply->type == REDIS_REPLY_ERROR && i < COUNT_OF(PASSING_ERRORS); i++)
+        if (slice_equals(reply_error_code(reply_text(reply)), slice_of(PASSING_ERRORS[i])))
+            return true;
+    return false;
+}
+
+static void settle(const struct step *step, const redisReply *reply)
+{
+    if (reply->type == REDIS_REPLY_ERROR) {
+        struct slice code = reply_error_code(reply_text(reply));
+        count_outcome(step->tally, OUTCOME_FAILED);
+        log_warning(
+            "an expiry could not be enforced: the server answered %.*s on ttlguard's own connection; give "
+            "`upstream` a user that may run @write commands on the rules' keys",
+            (int)code.length, code.data);
+        return;
+    }
+    count(COUNTER_REPAIRS, 1);
+    if (reply->type == REDIS_REPLY_INTEGER && reply->integer)
+        step_take_effect(step, clock_steady_ms());
+}
+
+/* Runs the steps at the front that share a database. Those to try again go to `later`. */
+static void run_batch(struct session *session, struct buffer *steps, struct buffer *later)
+{
+    /* A failed SELECT must never leave a step to run in another database. */
+    int db = steps_first(steps)->db;
+    redisReply *refusal = session_select(session, db);
+
+    size_t batch = 0;
+    for (const struct step *step = steps_first(steps); step && step->db == db && batch < BATCH;
+         step = steps_next(steps, step), batch++)
+        if (!refusal)
+            buffer_append(&session->out, step_text(step));
+
+    for (redisReply *reply = NULL; batch && (reply = refusal ? refusal : session_reply(session)); batch--) {
+        const struct step *step = steps_first(steps);
+        if (will_pass(reply))
+            buffer_append(later, step_record(step));
+        else
+            settle(step, reply);
+        buffer_consume(steps, step_record(step).length);
+        if (!refusal)
+            freeReplyObject(reply);
+    }
+    freeReplyObject(refusal);
+}
+
+void repair_run(struct session *session, struct buffer *steps)
+{
+    struct buffer later = {0};
+    while (session_is_open(session) && steps_first(steps))
+        run_batch(session, steps, &later);
+    buffer_move(steps, &later, buffer_length(&later));
+    buffer_release(&later);
+    buffer_trim(steps);
+}
+
+void repair_abandon(struct buffer *steps, const char *cause)
+{
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        count_outcome(step->tally, OUTCOME_FAILED);
+        log_warning("expiries could not be enforced: %s; run `ttlguard fix` once the server is back", cause);
+    }
+    buffer_release(steps);
+}

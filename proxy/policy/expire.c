@@ -1,0 +1,57 @@
+#include "policy/expire.h"
+
+#include "command/features.h"
+#include "resp/writer.h"
+
+/* Sent as EVAL: EVALSHA could fail with NOSCRIPT after the write has landed. */
+#define EXPIRE_SCRIPT(test) \
+    "local t=redis.call('pttl',KEYS[1]) if " test " then return redis.call('pexpire',KEYS[1],ARGV[1]) end " \
+    "return 0"
+
+static const struct {
+    const char *word;
+    const char *script; /* for servers whose EXPIRE takes no condition */
+} CONDITIONS[] = {
+    [EXPIRE_IF_NONE] = {"NX", EXPIRE_SCRIPT("t==-1")},
+    [EXPIRE_IF_LONGER] = {"GT", EXPIRE_SCRIPT("t>=0 and t<tonumber(ARGV[1])")},
+};
+
+static bool in_seconds(int64_t ms)
+{
+    return ms % 1000 == 0;
+}
+
+static void write_time(struct buffer *out, int64_t ms)
+{
+    resp_write_number(out, in_seconds(ms) ? ms / 1000 : ms);
+}
+
+void expire_write(struct buffer *out, unsigned features, struct slice key, struct expire_order order)
+{
+    if (!(features & FEATURE_EXPIRE_OPTIONS)) {
+        resp_write_array(out, 5);
+        resp_write_bulk(out, SLICE("EVAL"));
+        resp_write_bulk(out, slice_of(CONDITIONS[order.condition].script));
+        resp_write_number(out, 1);
+        resp_write_bulk(out, key);
+        resp_write_number(out, order.ms);
+        return;
+    }
+    struct slice name = order.is_absolute ? SLICE("PEXPIREAT") : SLICE("PEXPIRE");
+    resp_write_array(out, 4);
+    resp_write_bulk(out, slice_from(name, in_seconds(order.ms)));
+    resp_write_bulk(out, key);
+    write_time(out, order.ms);
+    resp_write_bulk(out, (struct slice){CONDITIONS[order.condition].word, 2});
+}
+
+void expire_write_persist(struct buffer *out, struct slice key)
+{
+    resp_write_command(out, (struct slice[]){SLICE("PERSIST"), key}, 2);
+}
+
+void expire_write_option(struct buffer *out, int64_t ms)
+{
+    resp_write_bulk(out, in_seconds(ms) ? SLICE("EX") : SLICE("PX"));
+    write_time(out, ms);
+}

@@ -1,0 +1,53 @@
+/* Decides what the server gets for one command. No I/O: the relay and `explain` both call it. */
+#pragma once
+
+#include "command/command.h"
+#include "policy/policy.h"
+#include "policy/step.h"
+
+/* All that a plan may depend on, besides the command and the ledger. */
+struct situation {
+    const struct policy *policy;
+    unsigned features;
+    int db;
+    bool in_transaction;
+    bool may_have_strays; /* earlier in this transaction, a key left its rule */
+    uint64_t unsettled;   /* plan_key_bit() of every key whose steps are still unanswered */
+    int64_t now_ms;       /* steady */
+};
+
+enum plan_form {
+    PLAN_AS_WRITTEN,
+    PLAN_EXTENDED,  /* as written, with two more arguments: those in `command` */
+    PLAN_REWRITTEN, /* `command` goes in its place */
+    PLAN_WAIT,      /* ask again when the unsettled steps are answered */
+};
+
+/* Reused from one command to the next. Zero it to start. */
+struct plan {
+    enum plan_form form;
+    struct buffer command;
+    struct buffer before, notes, after; /* lists of steps */
+};
+
+static inline uint64_t plan_key_bit(uint64_t id)
+{
+    return UINT64_C(1) << (id >> 20 & 63);
+}
+
+/* Empties the plan: the command goes as written. */
+static inline void plan_reset(struct plan *plan)
+{
+    plan->form = PLAN_AS_WRITTEN;
+    buffer_clear(&plan->command);
+    buffer_clear(&plan->before);
+    buffer_clear(&plan->notes);
+    buffer_clear(&plan->after);
+}
+
+/* Adds to the plan what the rules ask for. */
+void plan_command(struct plan *plan, const struct situation *situation, const struct command *command,
+                  const struct slice *arguments, size_t count);
+
+/* Gives back all of its memory. The plan can be used again. */
+void plan_release(struct plan *plan);

@@ -1,0 +1,117 @@
+/* A client and everything that the relay knows about it. Only relay/ includes this.
+ *
+ * A client is CONNECTING until its link is made, then RELAYING. It stays so after it stops sending, until all
+ * of its complete commands and their follow-ups are answered. When its link is gone it is FLUSHING the
+ * replies that it is owed, and then LINGERING: its input is read and dropped for a moment, since closing a
+ * socket with unread input would destroy those replies. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "command/command.h"
+#include "relay/link.h"
+#include "resp/request.h"
+
+enum client_state {
+    CLIENT_CONNECTING,
+    CLIENT_RELAYING,
+    CLIENT_FLUSHING,
+    CLIENT_LINGERING,
+    CLIENT_CLOSED, /* freed when its last errand is back */
+};
+
+enum reply_mode {
+    REPLY_ON,
+    REPLY_OFF,
+    REPLY_SKIP,
+};
+
+/* The connection's state, as far as the server's replies have confirmed it. RESET zeroes it. */
+struct conversation {
+    int db;
+    uint32_t subscriptions[SUBSCRIPTION_KINDS];
+    bool is_resp3;
+    bool is_logged_in;
+    bool is_monitoring;
+    bool is_debugging;
+    bool replies_are_off, skips_this, skips_next;
+};
+
+/* The transaction that the client is writing. */
+struct transaction {
+    bool is_open;
+    bool has_select, has_recall;
+    int db; /* where its next command will run */
+    uint32_t length;
+    uint64_t unsettled;      /* its notes' keys, which become the client's at EXEC */
+    struct pending elements; /* what EXEC's reply will hold */
+    struct buffer steps;     /* its follow-ups */
+};
+
+/* Where the reply to an EXEC has got to. */
+enum exec_progress {
+    EXEC_NONE,
+    EXEC_ELEMENTS,
+    EXEC_ABORTED,
+};
+
+struct client {
+    struct worker *worker;
+    LIST_ENTRY(client) of_worker;
+    TAILQ_ENTRY(client) of_changed;
+    bool has_changed;
+
+    enum client_state state;
+    enum close_reason close_reason;
+    struct channel channel;
+    struct event *timer; /* while connecting or lingering */
+    bool has_checked_upstream;
+    unsigned errands; /* asked of the upstream's thread and not yet back */
+
+    struct upstream *upstream;
+    struct server_facts facts;
+    struct link link;
+    struct conversation conversation;
+
+    /* Requests. */
+    struct request_progress progress;
+    size_t approved; /* bytes at the front of the input that go to the server as they are */
+    struct transaction transaction;
+    uint64_t unsettled; /* see struct situation */
+    bool awaits_reply;  /* a reply decides how to plan the next command */
+    bool awaits_ledger; /* the next command needs the unsettled steps answered */
+    bool trusts_multi;  /* MULTI has worked as this user, so there is no need to wait for it */
+    bool uses_reply_mode;
+    bool takes_no_more; /* after QUIT, a protocol error or shutdown */
+    bool is_tunnel;
+    char *farewell; /* an error to send after the last reply */
+
+    /* Replies. */
+    enum result last_result; /* of the client's last answered command */
+    enum exec_progress exec;
+    bool is_holding; /* only the first `released` bytes of the output may be written */
+    size_t released;
+
+    /* Follow-ups that wait for replies, or that run in another database. The client waits for them. */
+    struct buffer deferred;
+    bool is_deferring, has_reached_barrier;
+    bool has_lost_db; /* a SELECT in the transaction did not go as presumed */
+    struct stray *strays;
+    struct buffer repairs; /* steps on their way to the upstream's thread */
+};
+
+/* Takes over an accepted socket. */
+void client_start(struct worker *worker, struct upstream *upstream, int fd);
+
+/* Does all that can be done now: reads replies, forwards requests, writes, and closes. May free the client.
+ */
+void client_advance(struct client *client);
+
+/* Drops the link, as if the server had. The client still gets the replies that are complete. */
+void client_drop_link(struct client *client, enum close_reason reason);
+
+/* Closes both sides at once. The next client_advance() frees it. */
+void client_close(struct client *client, enum close_reason reason);
+
+/* The client's commands and output wait until the errand is back. */
+void client_ask(struct client *client, enum errand errand, struct slice payload);

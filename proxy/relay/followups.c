@@ -1,0 +1,203 @@
+#include "relay/followups.h"
+
+#include "base/log.h"
+#include "relay/conversation.h"
+#include "relay/strays.h"
+#include "relay/worker.h"
+#include "resp/writer.h"
+
+static void send_step(struct client *client, const struct step *step)
+{
+    buffer_append(&client->link.channel.out, step_text(step));
+    followups_expect(client, &client->link.pending, step);
+    count(COUNTER_FOLLOWUPS, 1);
+}
+
+void followups_send(struct client *client, const struct buffer *steps)
+{
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step))
+        send_step(client, step);
+}
+
+void followups_add(struct client *client, const struct buffer *steps)
+{
+    struct transaction *transaction = &client->transaction;
+    /* After a transaction with a SELECT, the database is known only from the reply. */
+    bool must_defer = client->awaits_reply;
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        must_defer |= step_needs_verdict(step) || step->db != client->conversation.db;
+        transaction->has_recall |= transaction->is_open && step->kind == STEP_RECALL;
+    }
+
+    if (transaction->is_open) {
+        buffer_append(&transaction->steps, buffer_slice(steps));
+    } else if (must_defer) {
+        buffer_append(&client->deferred, buffer_slice(steps));
+        pending_push(&client->link.pending, (struct expectation){.kind = EXPECT_BARRIER});
+        client->is_deferring = true;
+    } else {
+        followups_send(client, steps);
+    }
+}
+
+static void send_select(struct client *client, int db)
+{
+    struct buffer *out = &client->link.channel.out;
+    resp_write_array(out, 2);
+    resp_write_bulk(out, SLICE("SELECT"));
+    resp_write_number(out, db);
+    pending_push(&client->link.pending,
+                 (struct expectation){.kind = EXPECT_OWN_SELECT, .number = (uint32_t)db});
+}
+
+/* Gives the verdict on a deferred step, once: a step that is due becomes an unconditional one. */
+static bool is_due(struct client *client, struct step *step)
+{
+    if (step->flags & STEP_DECIDED)
+        return true;
+    if (!step_condition_holds(step, client->last_result))
+        return false;
+    if (client->has_lost_db && step->kind != STEP_RECALL) {
+        count_outcome(step->tally, OUTCOME_FAILED);
+        log_warning("a SELECT inside a transaction did not go as foreseen, so its writes got no expiry; give "
+                    "`upstream` a user that may run CONFIG GET, and run `ttlguard fix`");
+        return false;
+    }
+    step->flags |= STEP_DECIDED;
+    if (step->kind == STEP_RECALL)
+        step->owner = strays_take(&client->strays, step->id);
+    if (step->kind == STEP_STRETCH)
+        return ledger_has_fresh_default(step->id, client->worker->now_ms);
+    return step->kind != STEP_RECALL || step->owner != OWNER_APPLICATION;
+}
+
+static struct step *first_deferred(struct client *client)
+{
+    return buffer_length(&client->deferred) ? (struct step *)buffer_data(&client->deferred) : NULL;
+}
+
+void followups_run_deferred(struct client *client)
+{
+    struct link *link = &client->link;
+    for (struct step *step; (step = first_deferred(client));) {
+        if (pending_first(&link->pending) && (step->kind == STEP_STRETCH || step->db != link->db))
+            return;
+        if (is_due(client, step)) {
+            /* The SELECT is confirmed first, or a refusal would leave the step to run in the wrong database.
+             */
+            if (step->db != link->db) {
+                send_select(client, step->db);
+                return;
+            }
+            send_step(client, step);
+        }
+        buffer_consume(&client->deferred, step_record(step).length);
+    }
+
+    if (link->db != client->conversation.db) {
+        send_select(client, client->conversation.db);
+        return;
+    }
+    buffer_release(&client->deferred);
+    strays_release(&client->strays);
+    client->is_deferring = client->has_reached_barrier = client->has_lost_db = false;
+}
+
+void followups_take_note(struct client *client, const struct step *note)
+{
+    if (!step_condition_holds(note, client->last_result))
+        return;
+    if (note->kind != STEP_NOTE) {
+        strays_follow_transfer(&client->strays, note, client->worker->now_ms);
+        return;
+    }
+    if (client->strays)
+        strays_take(&client->strays, note->id);
+    step_take_effect(note, client->worker->now_ms);
+}
+
+/* ttlguard's own rights are never lent to a write that the server refused. */
+static bool may_repair(const struct client *client, const struct step *step)
+{
+    bool may_have_written = !result_is_error(client->last_result) ||
+                            (step->flags & STEP_AFTER_SCRIPT && client->last_result != RESULT_DENIED);
+    return step->kind != STEP_LIFT && may_have_written && client->conversation.is_logged_in;
+}
+
+static void repair(struct client *client, const struct step *step, struct slice error)
+{
+    struct slice code = reply_error_code(error);
+    /* On a replica nothing was written, whatever a script declared. */
+    if (!may_repair(client, step) || slice_equals(code, SLICE("READONLY")))
+        return;
+    buffer_append(&client->repairs, step_record(step));
+    log_warning(
+        "the server answered %.*s to a follow-up on a client's connection, so ttlguard repeats it on its "
+        "own, which is slower; if an ACL is the cause, grant that user +expire +pexpire +persist",
+        (int)code.length, code.data);
+}
+
+static void hear_own_select(struct client *client, int db, struct slice reply, enum result result)
+{
+    struct step *step = first_deferred(client);
+    if (!result_is_error(result)) {
+        client->link.db = db;
+    } else if (step) {
+        repair(client, step, reply);
+        buffer_consume(&client->deferred, step_record(step).length);
+    } else {
+        /* There is no way back to the client's database. */
+        client->link.framer.broken = true;
+    }
+}
+
+void followups_hear(struct client *client, const struct expectation *expected, struct slice reply,
+                    enum result result)
+{
+    if (expected->kind == EXPECT_OWN_SELECT)
+        hear_own_select(client, (int)expected->number, reply, result);
+    else if (result_is_error(result))
+        repair(client, expected_step(expected), reply);
+    else
+        step_settle(expected_step(expected), reply, client->worker->now_ms);
+}
+
+void followups_request_repairs(struct client *client)
+{
+    if (buffer_length(&client->repairs)) {
+        client_ask(client, ERRAND_REPAIR, buffer_slice(&client->repairs));
+        buffer_release(&client->repairs);
+    }
+}
+
+void followups_hand_over(struct client *client)
+{
+    struct pending *pending = &client->link.pending;
+    for (const struct expectation *expected; (expected = pending_first(pending)); pending_pop(pending)) {
+        /* A command that was never answered may have run. */
+        if (expected->kind != EXPECT_STEP && expected->kind < EXPECT_OWN_SELECT)
+            client->last_result = RESULT_VALUE;
+        if (expected->kind != EXPECT_STEP)
+            continue;
+        const struct step *step = expected_step(expected);
+        if (step->kind == STEP_MOVE || step->kind == STEP_COPY)
+            followups_take_note(client, step);
+        else if (!step_is_note(step) && may_repair(client, step))
+            buffer_append(&client->repairs, step_record(step));
+    }
+
+    /* A transaction without its EXEC wrote nothing, unless its MULTI was refused. */
+    if (client->link.framer.broken)
+        buffer_append(&client->deferred, buffer_slice(&client->transaction.steps));
+    for (struct step *step; (step = first_deferred(client));) {
+        if (is_due(client, step) && may_repair(client, step))
+            buffer_append(&client->repairs, step_record(step));
+        buffer_consume(&client->deferred, step_record(step).length);
+    }
+    followups_request_repairs(client);
+
+    buffer_release(&pending->entries);
+    buffer_release(&client->deferred);
+    strays_release(&client->strays);
+    transaction_release(&client->transaction);
+}

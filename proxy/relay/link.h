@@ -1,0 +1,28 @@
+/* A connection to the server that carries a client's commands. */
+#pragma once
+
+#include "control/upstream.h"
+#include "net/channel.h"
+#include "relay/pending.h"
+
+/* What becomes of the frame that is arriving. */
+enum frame_fate {
+    FRAME_NONE,    /* between frames */
+    FRAME_REPLY,   /* it streams to the client */
+    FRAME_MUTED,   /* a reply that the client asked not to get */
+    FRAME_PUSH,    /* it streams to the client, and answers nothing */
+    FRAME_OWN,     /* the answer to one of ttlguard's commands: read whole, and kept */
+    FRAME_CONFIRM, /* of a subscription: read whole, and passed on */
+};
+
+struct link {
+    struct channel channel;
+    struct pending pending;
+    int db;
+
+    struct reply_framer framer;
+    enum frame_fate fate;
+    enum result frame_result;
+    size_t passed;    /* bytes at the front of the input that are the client's */
+    size_t collected; /* bytes after those of a frame that is being read whole */
+};

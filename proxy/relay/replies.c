@@ -1,0 +1,243 @@
+#include "relay/replies.h"
+
+#include <ctype.h>
+
+#include "base/log.h"
+#include "relay/conversation.h"
+#include "relay/followups.h"
+#include "relay/subscriptions.h"
+
+/* The client's bytes pile up in the link's input and move in one piece, often without a copy. */
+static void pass_on(struct client *client)
+{
+    struct link *link = &client->link;
+    buffer_move(&client->channel.out, &link->channel.in, link->passed);
+    link->passed = 0;
+}
+
+static void discard(struct client *client, size_t length)
+{
+    pass_on(client);
+    buffer_consume(&client->link.channel.in, length);
+}
+
+static struct slice unread(const struct link *link)
+{
+    return slice_from(buffer_slice(&link->channel.in), link->passed);
+}
+
+/* A reply's last byte, and all that arrives after it, waits until its follow-ups are answered. */
+static void hold_output(struct client *client, bool needed)
+{
+    if (needed && !client->is_holding) {
+        size_t length = buffer_length(&client->channel.out) + client->link.passed;
+        client->released = length ? length - 1 : 0;
+    }
+    client->is_holding = needed;
+}
+
+static void pop_expectation(struct client *client, const struct expectation *expectation)
+{
+    if (expectation->is_awaited)
+        client->awaits_reply = false;
+    pending_pop(&client->link.pending);
+}
+
+/* Acts on an expectation that takes no reply. Returns false if it does take one. */
+static inline bool settle_without_reply(struct client *client, const struct expectation *expectation)
+{
+    switch ((enum expect)expectation->kind) {
+    case EXPECT_STEP:
+        if (!step_is_note(expected_step(expectation)))
+            return false;
+        followups_take_note(client, expected_step(expectation));
+        return true;
+    case EXPECT_EXEC_END:
+        if (client->exec == EXEC_ELEMENTS)
+            client->last_result = RESULT_VALUE;
+        client->exec = EXEC_NONE;
+        conversation_command_ends(client);
+        return true;
+    case EXPECT_BARRIER:
+        client->has_reached_barrier = true;
+        return true;
+    case EXPECT_MONITOR:
+    case EXPECT_EMPTY:
+        if (expectation->kind == EXPECT_MONITOR && !client->conversation.is_monitoring)
+            return false;
+        conversation_command_ends(client);
+        return true;
+    default:
+        return client->exec == EXEC_ABORTED;
+    }
+}
+
+/* Moves on to the next expectation that takes a reply. */
+static inline void move_on(struct client *client)
+{
+    struct pending *pending = &client->link.pending;
+    const struct expectation *next = NULL;
+    while ((next = pending_first(pending)) && settle_without_reply(client, next))
+        pop_expectation(client, next);
+    if (!next && client->has_reached_barrier) {
+        followups_run_deferred(client);
+        next = pending_first(pending);
+    }
+
+    bool is_following_up = next && (next->kind == EXPECT_OWN_SELECT ||
+                                    (next->kind == EXPECT_STEP && expected_step(next)->kind != STEP_LIFT));
+    bool is_repairing = buffer_length(&client->repairs) || (client->is_holding && client->errands);
+    hold_output(client, is_following_up || is_repairing);
+}
+
+static inline void finish_command(struct client *client, struct expectation *expectation, enum result result)
+{
+    client->last_result = result;
+    conversation_command_ends(client);
+    if (expectation->kind != EXPECT_PASS || !--expectation->number) {
+        pop_expectation(client, expectation);
+        move_on(client);
+    }
+}
+
+/* Reads only the header of EXEC's reply. Returns false if more bytes are needed. */
+static bool open_exec(struct client *client, const struct expectation *expectation, struct slice input)
+{
+    struct slice rest = input;
+    struct reply_item header;
+    if (!reply_next_item(&rest, &header))
+        return false;
+    if (header.number != expectation->number) {
+        client->link.framer.broken = true;
+        return false;
+    }
+    if (conversation_is_muted(&client->conversation))
+        discard(client, input.length - rest.length);
+    else
+        client->link.passed += input.length - rest.length;
+    client->exec = EXEC_ELEMENTS;
+    pop_expectation(client, expectation);
+    move_on(client);
+    return true;
+}
+
+static bool is_monitor_line(const struct client *client, struct slice input)
+{
+    return client->conversation.is_monitoring && input.data[0] == '+' &&
+           isdigit((unsigned char)input.data[1]);
+}
+
+/* Decides the fate of the frame that starts `input`. Returns false if more bytes are needed. */
+static inline bool open_frame(struct client *client, struct slice input)
+{
+    struct link *link = &client->link;
+    const struct expectation *expected = pending_first(&link->pending);
+    enum result result = reply_result(input);
+    char type = input.data[0];
+    enum pubsub_frame pubsub = type == '>' || type == '*'
+                                   ? subscriptions_classify(&client->conversation, expected, input)
+                                   : PUBSUB_NONE;
+    if (result == RESULT_UNCLEAR || pubsub == PUBSUB_UNCLEAR)
+        return false;
+    link->frame_result = result;
+
+    if (pubsub == PUBSUB_CONFIRMATION) {
+        link->fate = FRAME_CONFIRM;
+    } else if (pubsub == PUBSUB_PUSH || !expected || is_monitor_line(client, input)) {
+        link->fate = FRAME_PUSH;
+    } else if (expected->kind == EXPECT_STEP || expected->kind == EXPECT_OWN_SELECT) {
+        link->fate = FRAME_OWN;
+    } else if (expected->kind == EXPECT_EXEC && type == '*' && result == RESULT_VALUE) {
+        return open_exec(client, expected, input);
+    } else if (expected->kind == EXPECT_TUNNEL && !result_is_error(result)) {
+        pop_expectation(client, expected);
+        conversation_become_tunnel(client);
+    } else {
+        link->fate = conversation_hear(client, expected, type, result) ? FRAME_REPLY : FRAME_MUTED;
+    }
+    return !link->framer.broken;
+}
+
+static void close_collected_frame(struct client *client, enum frame_fate fate)
+{
+    struct link *link = &client->link;
+    struct expectation *expected = pending_first(&link->pending);
+    struct slice frame = {unread(link).data, link->collected};
+    link->collected = 0;
+    if (fate == FRAME_CONFIRM) {
+        link->passed += frame.length;
+        if (subscriptions_confirm(&client->conversation, expected, frame))
+            finish_command(client, expected, RESULT_VALUE);
+        return;
+    }
+    followups_hear(client, expected, frame, link->frame_result);
+    discard(client, frame.length);
+    pending_pop(&link->pending);
+    move_on(client);
+}
+
+static inline void close_frame(struct client *client)
+{
+    struct link *link = &client->link;
+    enum frame_fate fate = link->fate;
+    link->fate = FRAME_NONE;
+    if (fate == FRAME_OWN || fate == FRAME_CONFIRM) {
+        close_collected_frame(client, fate);
+    } else if (fate != FRAME_PUSH) {
+        struct expectation *expected = pending_first(&link->pending);
+        bool aborts = expected->kind == EXPECT_EXEC;
+        if (aborts)
+            client->exec = EXEC_ABORTED;
+        finish_command(client, expected,
+                       aborts && link->frame_result == RESULT_NIL ? RESULT_ERROR : link->frame_result);
+    }
+}
+
+/* Returns false when the input is used up. */
+static inline bool read_frame(struct client *client)
+{
+    struct link *link = &client->link;
+    struct slice input = slice_from(unread(link), link->collected);
+    if (client->is_tunnel)
+        link->passed += input.length;
+    if (!input.length || client->is_tunnel)
+        return false;
+    if (link->fate == FRAME_NONE && !open_frame(client, input))
+        return false;
+    if (link->fate == FRAME_NONE)
+        return true;
+
+    size_t length = reply_skip(&link->framer, input);
+    if (link->fate == FRAME_REPLY || link->fate == FRAME_PUSH)
+        link->passed += length;
+    else if (link->fate == FRAME_MUTED)
+        discard(client, length);
+    else
+        link->collected += length;
+    if (reply_in_frame(&link->framer) || link->framer.broken)
+        return false;
+    close_frame(client);
+    return true;
+}
+
+void replies_receive(struct client *client)
+{
+    struct link *link = &client->link;
+    /* An errand may have come back. */
+    if (client->is_holding && !client->errands)
+        move_on(client);
+    while (!link->framer.broken && read_frame(client))
+        ;
+    pass_on(client);
+    if (link->framer.broken) {
+        log_warning("closing a connection: the server's replies are not the ones that its commands call for");
+        client_drop_link(client, CLOSE_OUT_OF_STEP);
+        return;
+    }
+
+    followups_request_repairs(client);
+    if (!pending_first(&link->pending) && !client->errands) {
+        client->unsettled = 0;
+        client->awaits_ledger = false;
+    }
+}

@@ -1,0 +1,40 @@
+/* A thread with an event loop that serves clients. */
+#pragma once
+
+#include <pthread.h>
+
+#include "net/listener.h"
+#include "policy/plan.h"
+#include "relay/client.h"
+
+struct worker {
+    pthread_t thread;
+    struct event_base *base;
+    struct mailbox *mailbox;
+    struct relay *relay;
+    const struct policy *policy;
+    int64_t now_ms; /* steady; read once per pass of the loop */
+
+    LIST_HEAD(, client) clients;
+    TAILQ_HEAD(, client) changed;
+    bool is_draining;
+    struct event *drain_deadline;
+
+    /* For whichever command is being handled. */
+    struct request request;
+    struct plan plan;
+};
+
+struct worker *worker_new(struct relay *relay, const struct policy *policy);
+
+void worker_start(struct worker *worker);
+
+/* On the worker's thread: lets its clients finish what is in flight, closes them, and ends the thread. */
+void worker_drain(struct worker *worker);
+
+/* Waits for the thread to end. */
+void worker_free(struct worker *worker);
+
+/* Has client_advance() called at the end of this pass, so that one write carries all that the pass produced.
+ */
+void worker_note_change(struct client *client);
