@@ -112,7 +112,7 @@ static void finish_one(struct pool *pool)
     int status;
     pid_t pid = wait(&status);
     for (struct job *job = pool->jobs; job < pool->jobs + pool->size; job++) {
-        if (job->pid != pid)
+        if (!job->pid || job->pid != pid)
             continue;
         report(pool, job, WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
         nftw(job->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);

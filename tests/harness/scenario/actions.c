@@ -9,19 +9,18 @@
 
 #define OUTPUT_FILE "output.txt"
 
-static void set_server_arguments(struct stage *stage, char *arguments)
+static void set_server_arguments(struct stage *stage, const char *arguments)
 {
     stage->server_arguments = format_text("%s", arguments);
 }
 
-static void stop_server(struct stage *stage, char *arguments)
+static void stop_server(struct stage *stage, const char *arguments)
 {
     (void)arguments;
-    server_stop(&stage->server);
-    stage->server_is_held = true;
+    stage_stop_server(stage);
 }
 
-static void start_server(struct stage *stage, char *arguments)
+static void start_server(struct stage *stage, const char *arguments)
 {
     if (*arguments)
         set_server_arguments(stage, arguments);
@@ -29,19 +28,19 @@ static void start_server(struct stage *stage, char *arguments)
     stage_server(stage);
 }
 
-static void restart_server(struct stage *stage, char *arguments)
+static void restart_server(struct stage *stage, const char *arguments)
 {
-    server_stop(&stage->server);
+    stage_stop_server(stage);
     start_server(stage, arguments);
 }
 
-static void start_proxy(struct stage *stage, char *arguments)
+static void start_proxy(struct stage *stage, const char *arguments)
 {
     proxy_stop(&stage->proxy);
     stage_start_proxy(stage, arguments);
 }
 
-static void signal_proxy(struct stage *stage, char *name)
+static void signal_proxy(struct stage *stage, const char *name)
 {
     static const struct {
         const char *name;
@@ -53,13 +52,13 @@ static void signal_proxy(struct stage *stage, char *name)
     fail("cannot send the signal %s", name);
 }
 
-static void await_proxy_exit(struct stage *stage, char *arguments)
+static void await_proxy_exit(struct stage *stage, const char *arguments)
 {
     (void)arguments;
     proxy_await_exit(stage_proxy(stage));
 }
 
-static void pause_for(struct stage *stage, char *duration)
+static void pause_for(struct stage *stage, const char *duration)
 {
     (void)stage;
     char *unit;
@@ -69,7 +68,7 @@ static void pause_for(struct stage *stage, char *duration)
     sleep_ms(*unit == 's' ? amount * 1000 : amount);
 }
 
-static void write_file(struct stage *stage, char *arguments)
+static void write_file(struct stage *stage, const char *arguments)
 {
     (void)stage;
     struct words words = words_split(arguments, "");
@@ -79,10 +78,11 @@ static void write_file(struct stage *stage, char *arguments)
     words_free(&words);
 }
 
-static struct reply run_program(struct stage *stage, const char *program, char *arguments)
+static struct reply run_program(struct stage *stage, const char *program, const char *arguments)
 {
-    const char *input = line_cut(arguments, " < ");
-    struct words words = words_split(arguments, "");
+    char *line = format_text("%s", arguments);
+    const char *input = line_cut(line, " < ");
+    struct words words = words_split(line, "");
     const char **command = words_as_command(program, &words);
     int status = process_wait(process_start(command, input, OUTPUT_FILE));
     char *output = file_read(OUTPUT_FILE);
@@ -93,15 +93,16 @@ static struct reply run_program(struct stage *stage, const char *program, char *
     free(output);
     free(command);
     words_free(&words);
+    free(line);
     return reply_of_integer(status);
 }
 
-static struct reply run_ttlguard(struct stage *stage, char *arguments)
+static struct reply run_ttlguard(struct stage *stage, const char *arguments)
 {
     return run_program(stage, setting.proxy_program, arguments);
 }
 
-static struct reply run_redis_cli(struct stage *stage, char *arguments)
+static struct reply run_redis_cli(struct stage *stage, const char *arguments)
 {
     char *program = format_text("%s/redis-cli", setting.server.folder);
     struct reply status = run_program(stage, program, arguments);
@@ -109,32 +110,32 @@ static struct reply run_redis_cli(struct stage *stage, char *arguments)
     return status;
 }
 
-static struct reply get_page(struct stage *stage, char *path)
+static struct reply get_page(struct stage *stage, const char *path)
 {
     buffer_clear(&stage->output);
     return reply_of_integer(proxy_get(stage_proxy(stage), path, &stage->output));
 }
 
-static struct reply read_output(struct stage *stage, char *arguments)
+static struct reply read_output(struct stage *stage, const char *arguments)
 {
     (void)arguments;
     return reply_of_text('$', buffer_slice(&stage->output));
 }
 
-static struct reply read_file(struct stage *stage, char *path)
+static struct reply read_file(struct stage *stage, const char *path)
 {
     (void)stage;
     char *contents = file_read(path);
     return (struct reply){.type = '$', .text = contents, .length = strlen(contents)};
 }
 
-static struct reply read_log(struct stage *stage, char *arguments)
+static struct reply read_log(struct stage *stage, const char *arguments)
 {
     (void)arguments;
     return read_file(stage, PROXY_LOG);
 }
 
-static struct reply read_metric(struct stage *stage, char *series)
+static struct reply read_metric(struct stage *stage, const char *series)
 {
     int64_t value;
     return proxy_metric(stage_proxy(stage), series, &value) ? reply_of_integer(value)
@@ -144,8 +145,8 @@ static struct reply read_metric(struct stage *stage, char *series)
 /* A verb either acts, or asks and has its answer checked. */
 static const struct verb {
     const char *name;
-    void (*act)(struct stage *stage, char *arguments);
-    struct reply (*ask)(struct stage *stage, char *arguments);
+    void (*act)(struct stage *stage, const char *arguments);
+    struct reply (*ask)(struct stage *stage, const char *arguments);
 } VERBS[] = {
     {"server arguments", .act = set_server_arguments},
     {"server stop", .act = stop_server},

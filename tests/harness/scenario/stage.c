@@ -10,6 +10,22 @@ struct server *stage_server(struct stage *stage)
     return &stage->server;
 }
 
+static bool is_direct(const char *name)
+{
+    return slice_starts_with(slice_of(name), SLICE("server"));
+}
+
+void stage_stop_server(struct stage *stage)
+{
+    for (struct client *client = stage->clients, *next; client; client = next) {
+        next = client->next;
+        if (is_direct(client->name))
+            stage_close_client(stage, client);
+    }
+    server_stop(&stage->server);
+    stage->server_is_held = true;
+}
+
 void stage_write_config(struct stage *stage)
 {
     proxy_configure(buffer_text(&stage->config), &stage->server);
@@ -37,11 +53,10 @@ struct client *stage_client(struct stage *stage, const char *name)
         if (!strcmp(client->name, name))
             return client;
 
-    bool is_direct = slice_starts_with(slice_of(name), SLICE("server"));
     struct client *client = allocate(1, sizeof *client);
     client->name = format_text("%s", name);
     client->connection =
-        connection_open(is_direct ? stage_server(stage)->address : stage_proxy(stage)->address);
+        connection_open(is_direct(name) ? stage_server(stage)->address : stage_proxy(stage)->address);
     if (slice_starts_with(slice_of(name), SLICE("both"))) {
         if (!stage->twin.pid)
             server_start(&stage->twin, stage->server_arguments);

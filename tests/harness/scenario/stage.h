@@ -26,6 +26,7 @@ struct stage {
 };
 
 struct server *stage_server(struct stage *stage);
+void stage_stop_server(struct stage *stage); /* and forget the direct connections to it */
 struct proxy *stage_proxy(struct stage *stage);
 void stage_start_proxy(struct stage *stage, const char *arguments);
 void stage_write_config(struct stage *stage);
