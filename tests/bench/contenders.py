@@ -71,7 +71,6 @@ TTLGUARD = Contender(
 listen: {host}:{port}
 upstream: {host}:{server_port}
 admin: {host}:{spare_port}
-threads: 1
 rules:
 """
     + "".join(f"  - match: 'app{n + 1}:*'\n    ttl: {TTL_S}\n" for n in range(RULE_COUNT)),
