@@ -39,6 +39,6 @@ _Noreturn void skip(const char *reason);
     static void name(const char *); \
     __attribute__((constructor)) static void name##_register(void) \
     { \
-        suite_add("faults/" #name, name, NULL); \
+        suite_add("tests/faults/" #name, name, NULL); \
     } \
     static void name(const char *unused __attribute__((unused)))
