@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "relay/followups.h"
 #include "resp/writer.h"
 
 static const char *const REPLY_MODES[] = {[REPLY_ON] = "on", [REPLY_OFF] = "off", [REPLY_SKIP] = "skip"};
@@ -15,11 +16,21 @@ static struct expectation awaited(enum expect kind)
     return (struct expectation){.kind = kind, .is_awaited = true};
 }
 
-void transaction_release(struct transaction *transaction)
+static void transaction_release(struct transaction *transaction)
 {
     buffer_release(&transaction->elements.entries);
     buffer_release(&transaction->steps);
     *transaction = (struct transaction){0};
+}
+
+void conversation_abandon_transaction(struct client *client)
+{
+    struct pending *elements = &client->transaction.elements;
+    client->last_result = RESULT_ERROR;
+    for (const struct expectation *element; (element = pending_first(elements)); pending_pop(elements))
+        if (element->kind == EXPECT_STEP)
+            followups_take_note(client, expected_step(element));
+    transaction_release(&client->transaction);
 }
 
 void conversation_become_tunnel(struct client *client)
@@ -222,7 +233,7 @@ static bool hear_reply_mode(struct conversation *conversation, enum reply_mode m
 
 static void hear_reset(struct client *client)
 {
-    transaction_release(&client->transaction);
+    conversation_abandon_transaction(client);
     client->conversation = (struct conversation){.is_logged_in = !client->facts.needs_login};
     client->link.db = 0;
     client->trusts_multi = false;
@@ -247,7 +258,7 @@ bool conversation_hear(struct client *client, const struct expectation *expectat
         conversation->db = client->link.db = (int)expectation->number;
         break;
     case EXPECT_DISCARD:
-        transaction_release(&client->transaction);
+        conversation_abandon_transaction(client);
         break;
     case EXPECT_RESET:
         hear_reset(client);

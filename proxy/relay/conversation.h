@@ -34,4 +34,5 @@ static inline bool conversation_is_muted(const struct conversation *conversation
 /* From now on bytes pass both ways unread. */
 void conversation_become_tunnel(struct client *client);
 
-void transaction_release(struct transaction *transaction);
+/* Ends the open transaction, if any, as one whose commands were all refused. */
+void conversation_abandon_transaction(struct client *client);

@@ -199,5 +199,5 @@ void followups_hand_over(struct client *client)
     buffer_release(&pending->entries);
     buffer_release(&client->deferred);
     strays_release(&client->strays);
-    transaction_release(&client->transaction);
+    conversation_abandon_transaction(client);
 }
