@@ -14,15 +14,15 @@ static inline size_t buffer_length(const struct buffer *buffer)
     return buffer->tail - buffer->head;
 }
 
-/* Valid until the buffer next grows or is released. */
+/* Never NULL. Valid until the buffer next grows or is released. */
 static inline char *buffer_data(const struct buffer *buffer)
 {
-    return buffer->storage ? buffer->storage + buffer->head : NULL;
+    return buffer->storage ? buffer->storage + buffer->head : (char *)"";
 }
 
 static inline struct slice buffer_slice(const struct buffer *buffer)
 {
-    return (struct slice){buffer->storage ? buffer->storage + buffer->head : "", buffer_length(buffer)};
+    return (struct slice){buffer_data(buffer), buffer_length(buffer)};
 }
 
 void buffer_grow(struct buffer *buffer, size_t room);

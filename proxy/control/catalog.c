@@ -172,6 +172,6 @@ void catalog_learn(struct catalog *catalog, struct session *session, const char 
     HASH_FIND_STR(catalog->entries, name, old);
     if (old || HASH_COUNT(catalog->entries) == MAX_ENTRIES)
         remove_entry(catalog, old ? old : catalog->entries);
-    HASH_ADD_STR(catalog->entries, name, entry);
+    HASH_ADD_STR(catalog->entries, name, entry); /* NOLINT(clang-analyzer-unix.Malloc): it misreads uthash */
     pthread_mutex_unlock(&catalog->lock);
 }

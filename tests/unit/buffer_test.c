@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "base/buffer.h"
 #include "unit.h"
 

@@ -1,7 +1,9 @@
 #include "policy/ledger.h"
 #include "unit.h"
 
-enum { NOW_MS = 1000000 };
+enum {
+    NOW_MS = 1000000
+};
 
 TEST(a_fresh_default_is_taken_once)
 {
@@ -22,7 +24,10 @@ TEST(an_old_default_is_known_but_not_fresh)
 
 TEST(a_full_ledger_keeps_the_newest_entries)
 {
-    enum { WRITES = 3000000, RECENT = 20000 };
+    enum {
+        WRITES = 3000000,
+        RECENT = 20000
+    };
     for (int i = 0; i < WRITES; i++)
         ledger_record(ledger_key_id(i, SLICE("k")), OWNER_APPLICATION, NOW_MS + i / 100);
     int remembered = 0;

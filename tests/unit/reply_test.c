@@ -29,7 +29,8 @@ TEST(a_frame_ends_in_the_same_place_however_it_is_cut)
                 arrived = arrived + piece < strlen(stream) ? arrived + piece : strlen(stream);
                 used += reply_skip(&framer, (struct slice){stream + used, arrived - used});
             } while (reply_in_frame(&framer) && !framer.broken);
-            ck_assert_msg(used == strlen(frames[i]) && !framer.broken, "frame %zu in pieces of %zu", i, piece);
+            ck_assert_msg(used == strlen(frames[i]) && !framer.broken, "frame %zu in pieces of %zu", i,
+                          piece);
         }
         free(stream);
     }
@@ -51,9 +52,10 @@ TEST(a_result_is_told_from_the_first_bytes)
         const char *start;
         enum result result;
     } cases[] = {
-        {"+O", RESULT_VALUE},      {":1", RESULT_VALUE},        {"$1\r\n0", RESULT_VALUE},   {":0", RESULT_ZERO},
-        {"$-", RESULT_NIL},        {"*-", RESULT_NIL},          {"_\r", RESULT_NIL},         {"-ERR ", RESULT_ERROR},
-        {"-NOPE", RESULT_UNCLEAR}, {"-NOPERM ", RESULT_DENIED}, {"-NOAUTH ", RESULT_DENIED}, {":", RESULT_UNCLEAR},
+        {"+O", RESULT_VALUE},        {":1", RESULT_VALUE},        {"$1\r\n0", RESULT_VALUE},
+        {":0", RESULT_ZERO},         {"$-", RESULT_NIL},          {"*-", RESULT_NIL},
+        {"_\r", RESULT_NIL},         {"-ERR ", RESULT_ERROR},     {"-NOPE", RESULT_UNCLEAR},
+        {"-NOPERM ", RESULT_DENIED}, {"-NOAUTH ", RESULT_DENIED}, {":", RESULT_UNCLEAR},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ck_assert_msg(reply_result(slice_of(cases[i].start)) == cases[i].result, "%s", cases[i].start);

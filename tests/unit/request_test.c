@@ -67,16 +67,11 @@ TEST(empty_requests_have_no_arguments)
 TEST(bad_requests_get_the_servers_words)
 {
     const char *const cases[][2] = {
-        {"*01\r\n", "invalid multibulk length"},
-        {"*+1\r\n", "invalid multibulk length"},
-        {"*-0\r\n", "invalid multibulk length"},
-        {"*2147483648\r\n", "invalid multibulk length"},
-        {"*1\r\n$04\r\n", "invalid bulk length"},
-        {"*1\r\n$-1\r\n", "invalid bulk length"},
-        {"*1\r\n$536870913\r\n", "invalid bulk length"},
-        {"*1\r\n:1\r\n", "expected '$', got ':'"},
-        {"*1\r\n$1\r\naXY", "invalid CRLF in request"},
-        {"set \"a\n", "unbalanced quotes in request"},
+        {"*01\r\n", "invalid multibulk length"},         {"*+1\r\n", "invalid multibulk length"},
+        {"*-0\r\n", "invalid multibulk length"},         {"*2147483648\r\n", "invalid multibulk length"},
+        {"*1\r\n$04\r\n", "invalid bulk length"},        {"*1\r\n$-1\r\n", "invalid bulk length"},
+        {"*1\r\n$536870913\r\n", "invalid bulk length"}, {"*1\r\n:1\r\n", "expected '$', got ':'"},
+        {"*1\r\n$1\r\naXY", "invalid CRLF in request"},  {"set \"a\n", "unbalanced quotes in request"},
     };
     struct request request = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
