@@ -19,3 +19,17 @@ rules:
   - name: sessions
     match: ['session:*', 'sess:*']
     ttl: 24h
+    max_ttl: 30d                  # the longest expiry that the application may ask for
+
+  # One field expires and the rest of the hash stays. HSET is followed by HEXPIRE, which keeps HSET's reply exact.
+  - name: accounts
+    match: 'account:*'
+    fields:
+      - {match: otp, ttl: 5m}
+
+  # Here HSET is sent as one atomic HSETEX instead, and replies with the number of fields written.
+  - name: carts
+    match: 'cart:*'
+    fields:
+      - {match: 'item:*', ttl: 7d}
+    hset_as: hsetex

@@ -8,6 +8,7 @@
 struct admin_view {
     const struct settings *settings;
     struct upstream *upstream;
+    bool reload_failed, needs_restart;
 };
 
 struct admin;

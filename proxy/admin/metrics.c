@@ -8,12 +8,13 @@
 
 #define DESCRIBE(id, name, help) {name, help},
 #define LABEL(id, label) label,
+#define SIGN_LABEL(id, label, advice) label,
 
 static const struct {
     const char *name, *help;
 } PLAIN_COUNTERS[] = {COUNTERS(DESCRIBE)};
 static const char *const CLOSE_LABELS[] = {CLOSE_REASONS(LABEL)};
-static const char *const OUTCOME_LABELS[] = {OUTCOMES(LABEL)};
+static const char *const OUTCOME_LABELS[] = {OUTCOMES(LABEL) SIGNS(SIGN_LABEL)};
 
 static void introduce(struct buffer *out, const char *name, const char *type, const char *help)
 {
@@ -49,16 +50,27 @@ static void write_connections(struct buffer *out)
                 (double)(total_of(COUNTER_ACCEPTED) - closed));
 }
 
-static void write_rules(struct buffer *out, const struct policy *policy)
+static const struct rule_metric {
+    const char *name, *label, *help;
+    enum outcome first, last;
+} RULE_METRICS[] = {
+    {"writes_total", "outcome", "Writes to keys under a rule, by what became of their expiry.",
+     OUTCOME_DEFAULTED, OUTCOME_FAILED},
+    {"expiry_signs_total", "sign", "Signs that the application manages the expiry of a rule's keys itself.",
+     OUTCOME_FAILED + 1, OUTCOME_KINDS - 1},
+};
+
+static void write_rules(struct buffer *out, const struct policy *policy, const struct rule_metric *metric)
 {
     /* Rules may share a name, and then they share their counters. */
     bool *is_written = allocate(MAX_TALLIES, sizeof(bool));
-    introduce(out, "writes_total", "counter", "Writes to keys under a rule, by what became of their expiry.");
+    introduce(out, metric->name, "counter", metric->help);
     for (const struct rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
-        for (enum outcome outcome = 0; outcome < OUTCOME_KINDS && !is_written[rule->tally]; outcome++) {
-            buffer_append(out, SLICE("ttlguard_writes_total{rule=\""));
+        for (enum outcome outcome = metric->first; outcome <= metric->last && !is_written[rule->tally];
+             outcome++) {
+            buffer_printf(out, "ttlguard_%s{rule=\"", metric->name);
             write_label_value(out, rule->name);
-            buffer_printf(out, "\",outcome=\"%s\"} %" PRIu64 "\n", OUTCOME_LABELS[outcome],
+            buffer_printf(out, "\",%s=\"%s\"} %" PRIu64 "\n", metric->label, OUTCOME_LABELS[outcome],
                           total_of_outcome(rule->tally, outcome));
         }
         is_written[rule->tally] = true;
@@ -104,7 +116,12 @@ void metrics_write(struct buffer *out, const struct admin_view *view)
         buffer_printf(out, "ttlguard_%s %" PRIu64 "\n", PLAIN_COUNTERS[counter].name, total_of(counter));
     }
     write_connections(out);
-    write_rules(out, &view->settings->policy);
+    write_gauge(out, "config_last_reload_successful",
+                "Whether the rules in force are those of the last reload.", !view->reload_failed);
+    write_gauge(out, "config_needs_restart", "Whether the file holds a setting that only a restart applies.",
+                view->needs_restart);
+    for (size_t i = 0; i < COUNT_OF(RULE_METRICS); i++)
+        write_rules(out, &view->settings->policy, &RULE_METRICS[i]);
     write_upstream(out, view->upstream);
     write_db_sizes(out, view->upstream);
 }

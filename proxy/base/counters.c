@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <uthash.h>
 
+#include "base/log.h"
 #include "base/memory.h"
 
 _Thread_local struct counters *own_counters;
@@ -51,6 +52,8 @@ static struct named_tally {
     UT_hash_handle hh;
 } * named_tallies;
 
+static const char *tally_names[MAX_TALLIES];
+
 uint32_t tally_for(const char *name)
 {
     struct named_tally *known = NULL;
@@ -63,6 +66,19 @@ uint32_t tally_for(const char *name)
     known = allocate(1, sizeof *known);
     known->name = must(strdup(name));
     known->tally = next;
+    tally_names[next] = known->name;
     HASH_ADD_STR(named_tallies, name, known);
     return next;
+}
+
+#define SIGN_ADVICE(id, label, advice) [OUTCOME_##id] = (advice),
+
+void tally_report_sign(uint32_t tally, enum outcome sign)
+{
+    static const char *const ADVICE[OUTCOME_KINDS] = {SIGNS(SIGN_ADVICE)};
+    static _Atomic uint16_t reported[MAX_TALLIES];
+    uint16_t bit = (uint16_t)(1U << sign);
+    if (ADVICE[sign] && tally_names[tally] && !(atomic_fetch_or(&reported[tally], bit) & bit))
+        log_line("warning", "rule %s: the application manages these keys' expiry itself: %s",
+                 tally_names[tally], ADVICE[sign]);
 }

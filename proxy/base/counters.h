@@ -18,6 +18,10 @@
     X(UNCLASSIFIED, "unclassified_commands_total", \
       "Unknown commands that may have written a governed key, and that the server could not be asked " \
       "about.") \
+    X(GRACE_CUT_SHORT, "grace_cut_short_total", "Defaults applied before their grace was over.") \
+    X(RELOADS, "reloads_total", "Reloads of the configuration that took effect.") \
+    X(RELOAD_FAILURES, "reload_failures_total", \
+      "Reloads that were refused, leaving the old rules in force.") \
     X(TUNNELS, "tunnels_total", \
       "Connections relayed blindly after SYNC, PSYNC or a script debugging session.")
 
@@ -33,8 +37,21 @@
 /* What became of a write under a rule. X(identifier, label value) */
 #define OUTCOMES(X) \
     X(DEFAULTED, "defaulted") \
+    X(CAPPED, "capped") \
+    X(RENEWED, "renewed") \
     X(KEPT, "kept") \
+    X(REJECTED, "rejected") \
+    X(OBSERVED, "observed") \
     X(FAILED, "failed")
+
+/* Signs that an application manages the expiry of a rule's keys. They are counted like outcomes.
+ * X(identifier, label value, what to log once per rule) */
+#define SIGNS(X) \
+    X(TTL_THEN_EXPIRE, "ttl_then_expire", \
+      "it checks a key's TTL and then sets one; give the rule a `grace` before enforcing it") \
+    X(PERSIST, "persist", \
+      "it uses PERSIST; exempt the keys that are meant to stay before enforcing the rule") \
+    X(TTL_MET_DEFAULT, "ttl_met_default", NULL)
 
 #define COUNTER_ID(id, ...) COUNTER_##id,
 #define CLOSE_ID(id, ...) CLOSE_##id,
@@ -43,7 +60,7 @@
 /* clang-format off */
 enum counter { COUNTERS(COUNTER_ID) COUNTER_KINDS };
 enum close_reason { CLOSE_REASONS(CLOSE_ID) CLOSE_KINDS };
-enum outcome { OUTCOMES(OUTCOME_ID) OUTCOME_KINDS, OUTCOME_NONE = OUTCOME_KINDS };
+enum outcome { OUTCOMES(OUTCOME_ID) SIGNS(OUTCOME_ID) OUTCOME_KINDS, OUTCOME_NONE = OUTCOME_KINDS };
 /* clang-format on */
 
 /* A tally is the set of counters of one rule name. It outlives the rule, so counts survive a reload. */
@@ -90,3 +107,6 @@ uint64_t total_of_outcome(uint32_t tally, enum outcome outcome);
 
 /* The tally for a rule's name. Main thread only. */
 uint32_t tally_for(const char *name);
+
+/* Logs what a sign means, the first time that it is seen for a tally. */
+void tally_report_sign(uint32_t tally, enum outcome sign);

@@ -1,12 +1,14 @@
 /* ttlguard explain: shows the rule that applies, and what the planner would send. It asks no server. */
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "command/features.h"
 #include "command/intent.h"
 #include "config/duration.h"
+#include "policy/lifetime.h"
 #include "policy/plan.h"
 #include "resp/request.h"
 #include "resp/writer.h"
@@ -15,6 +17,51 @@ static const char *const STEP_REMARKS[] = {
     [STEP_STRETCH] = "if the key has a fresh default",
     [STEP_RECALL] = "if a default came along",
 };
+
+static void describe_duration(struct buffer *out, const char *name, int64_t ms)
+{
+    if (ms)
+        buffer_printf(out, ", %s %s", name, duration_format(ms).text);
+}
+
+static void describe_patterns(struct buffer *out, const struct selector *selector)
+{
+    for (size_t i = 0; i < selector->pattern_count; i++) {
+        buffer_append(out, SLICE(" "));
+        text_append_quoted(out, selector->patterns[i]);
+    }
+}
+
+static void describe_lifetime(struct buffer *out, struct lifetime lifetime)
+{
+    describe_duration(out, "ttl", lifetime.ttl_ms);
+    describe_duration(out, "max_ttl", lifetime.max_ttl_ms);
+}
+
+static void describe_rule(struct buffer *out, const struct rule *rule)
+{
+    static const char *const MODES[] = {
+        "", [MODE_OBSERVE] = ", mode observe", [MODE_REJECT] = ", mode reject"};
+    static const char *const RENEWALS[] = {
+        "", [RENEW_ON_WRITE] = ", renew write", [RENEW_ON_ACCESS] = ", renew access"};
+    buffer_append(out, SLICE("rule "));
+    text_append_quoted(out, slice_of(rule->name));
+    describe_lifetime(out, rule->lifetime);
+    if (rule->expire_at.is_set)
+        buffer_printf(out, ", expire_at %02d:%02d", rule->expire_at.seconds / 3600,
+                      rule->expire_at.seconds / 60 % 60);
+    describe_duration(out, "jitter", rule->jitter.ms);
+    if (rule->jitter.share > 0)
+        buffer_printf(out, ", jitter %g%%", rule->jitter.share * 100);
+    describe_duration(out, "grace", rule->grace_ms);
+    buffer_printf(out, "%s%s%s", RENEWALS[rule->renew], rule->keep_ttl ? ", keep_ttl" : "",
+                  MODES[rule->mode]);
+    for (size_t i = 0; i < rule->field_count; i++) {
+        buffer_append(out, SLICE("; field"));
+        describe_patterns(out, &rule->fields[i].selector);
+        describe_lifetime(out, rule->fields[i].lifetime);
+    }
+}
 
 static void explain_key(struct buffer *out, const struct policy *policy, int db, struct slice key)
 {
@@ -25,14 +72,9 @@ static void explain_key(struct buffer *out, const struct policy *policy, int db,
     const struct selector *exemption = policy_exemption_for(policy, db, key);
     if (exemption) {
         buffer_append(out, SLICE("exempt by"));
-        for (size_t i = 0; i < exemption->pattern_count; i++) {
-            buffer_append(out, SLICE(" "));
-            text_append_quoted(out, exemption->patterns[i]);
-        }
+        describe_patterns(out, exemption);
     } else if (rule) {
-        buffer_append(out, SLICE("rule "));
-        text_append_quoted(out, slice_of(rule->name));
-        buffer_printf(out, ", ttl %s", duration_format(rule->ttl_ms).text);
+        describe_rule(out, rule);
     } else {
         buffer_append(out, SLICE("no rule matches"));
     }
@@ -66,7 +108,11 @@ static void write_command(struct buffer *out, const char *label, struct slice co
 static void explain_steps(struct buffer *out, const char *label, const struct buffer *steps, int db)
 {
     for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        if (!step->length)
+            continue;
         write_command(out, label, step_text(step));
+        if (step->kind == STEP_GRACE)
+            buffer_printf(out, "  (after %s)", duration_format(step->delay_ms).text);
         if (step->db != db)
             buffer_printf(out, "  (in database %d)", step->db);
         if (step->kind < COUNT_OF(STEP_REMARKS) && STEP_REMARKS[step->kind])
@@ -80,9 +126,14 @@ static void explain_steps(struct buffer *out, const char *label, const struct bu
 static void explain_plan(struct buffer *out, const struct plan *plan, int db, const struct slice *arguments,
                          size_t count)
 {
+    if (plan->form == PLAN_REJECTED) {
+        struct slice error = step_text(steps_first(&plan->answer));
+        buffer_printf(out, "refuses it: %.*s\n", (int)error.length - 3, error.data + 1);
+        return;
+    }
     struct buffer sent = {0};
     if (plan->form != PLAN_REWRITTEN) {
-        resp_write_array(&sent, plan->form == PLAN_EXTENDED ? count + 2 : count);
+        resp_write_array(&sent, plan->form == PLAN_EXTENDED ? count + plan->added : count);
         for (size_t i = 0; i < count; i++)
             resp_write_bulk(&sent, arguments[i]);
     }
@@ -92,6 +143,7 @@ static void explain_plan(struct buffer *out, const struct plan *plan, int db, co
     write_command(out, "sends", buffer_slice(&sent));
     buffer_printf(out, "%s\n", plan->form == PLAN_AS_WRITTEN ? "  (as written)" : "");
     explain_steps(out, "then", &plan->after, db);
+    explain_steps(out, "later", &plan->notes, db);
     buffer_release(&sent);
 }
 
@@ -108,7 +160,16 @@ static void explain_command(struct buffer *out, const struct situation *situatio
         plan_command(&plan, situation, command, arguments, count);
     }
     explain_plan(out, &plan, situation->db, arguments, count);
-    if (!command)
+    if (command) {
+        struct situation pretence = *situation;
+        pretence.is_pretending = true;
+        plan_reset(&plan);
+        plan_command(&plan, &pretence, command, arguments, count);
+        if (plan.form != PLAN_AS_WRITTEN || buffer_length(&plan.after) || buffer_length(&plan.notes)) {
+            buffer_append(out, SLICE("if the rule were enforced and not only observed:\n"));
+            explain_plan(out, &plan, situation->db, arguments, count);
+        }
+    } else
         buffer_append(out,
                       SLICE("note   ttlguard does not list this command; if the server calls it a write, its "
                             "governed keys get their defaults\n"));
@@ -128,9 +189,13 @@ enum exit_status cli_explain(const struct options *options)
     if (!settings)
         return EXIT_USAGE;
 
+    lifetime_use_timezone(settings->timezone);
     struct situation situation = {
         .policy = &settings->policy,
         .features = FEATURES_ALL,
+        .wall_ms = clock_wall_ms(),
+        .random = (uint64_t)clock_steady_us(),
+        .can_delay = true,
         .db = options->db < 0 ? 0 : options->db,
     };
     struct buffer out = {0};

@@ -8,12 +8,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/cli.h"
+#include "policy/lifetime.h"
 #include "relay/relay.h"
 
 struct proxy {
     struct event_base *base;
     struct mailbox *mailbox;
-    struct settings *settings;
+    const struct settings_source *source;
+    struct settings *settings; /* as started; the upstream refers to them */
+    struct settings *reloaded; /* the source of the rules in force, once there has been a reload */
     struct admin_view view;
     struct admin *admin;
     struct relay *relay;
@@ -57,16 +60,23 @@ static bool start_relay(struct proxy *proxy, struct buffer *problem)
     return is_complete;
 }
 
+static void assign_tallies(struct policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++)
+        policy->rules[i].tally = tally_for(policy->rules[i].name);
+}
+
 static bool start(struct proxy *proxy, struct buffer *problem)
 {
     struct policy *policy = &proxy->settings->policy;
-    for (size_t i = 0; i < policy->rule_count; i++)
-        policy->rules[i].tally = tally_for(policy->rules[i].name);
+    counters_join();
+    assign_tallies(policy);
     log_info("ttlguard %s starting with %zu rule%s", TTLGUARD_VERSION, policy->rule_count,
              policy->rule_count == 1 ? "" : "s");
 
     proxy->mailbox = mailbox_new(proxy->base);
-    proxy->view = (struct admin_view){proxy->settings, upstream_start(&proxy->settings->upstream)};
+    proxy->view = (struct admin_view){.settings = proxy->settings,
+                                      .upstream = upstream_start(&proxy->settings->upstream)};
     if (proxy->settings->admin_enabled)
         proxy->admin = admin_start(proxy->base, proxy->mailbox, &proxy->view, problem);
     return (proxy->admin || !proxy->settings->admin_enabled) && start_relay(proxy, problem);
@@ -91,19 +101,49 @@ static void on_stop_signal(evutil_socket_t signal, short events, void *context)
     event_base_loopbreak(proxy->base);
 }
 
+static void on_reload_signal(evutil_socket_t signal, short events, void *context)
+{
+    (void)signal, (void)events;
+    struct proxy *proxy = context;
+    struct buffer problem = {0};
+    struct settings *loaded = settings_load(proxy->source, &problem);
+    proxy->view.reload_failed = !loaded;
+    count(loaded ? COUNTER_RELOADS : COUNTER_RELOAD_FAILURES, 1);
+    if (!loaded)
+        log_error("reload failed, so the old rules stay in force: %s", buffer_text(&problem));
+    buffer_release(&problem);
+    if (!loaded)
+        return;
+
+    assign_tallies(&loaded->policy);
+    relay_set_policy(proxy->relay, &loaded->policy);
+    if (proxy->reloaded)
+        settings_free(proxy->reloaded);
+    policy_release(&proxy->settings->policy);
+    proxy->view.settings = proxy->reloaded = loaded;
+
+    const char *unapplied = settings_needing_restart(proxy->settings, loaded);
+    proxy->view.needs_restart = unapplied;
+    if (unapplied)
+        log_line("warning", "`%s` has changed, and needs a restart to take effect", unapplied);
+    log_info("reloaded %zu rule%s", loaded->policy.rule_count, loaded->policy.rule_count == 1 ? "" : "s");
+}
+
 static const struct {
     int signal;
     event_callback_fn handle;
 } SIGNALS[] = {
     {SIGTERM, on_stop_signal},
     {SIGINT, on_stop_signal},
+    {SIGHUP, on_reload_signal},
 };
 
 enum exit_status cli_run(const struct options *options)
 {
-    struct proxy proxy = {.settings = cli_load_settings(options)};
+    struct proxy proxy = {.source = &options->source, .settings = cli_load_settings(options)};
     if (!proxy.settings)
         return EXIT_USAGE;
+    lifetime_use_timezone(proxy.settings->timezone);
     prepare_process();
     proxy.base = must(event_base_new());
     struct event *signals[COUNT_OF(SIGNALS)];
@@ -124,6 +164,8 @@ enum exit_status cli_run(const struct options *options)
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         event_free(signals[i]);
     event_base_free(proxy.base);
+    if (proxy.reloaded)
+        settings_free(proxy.reloaded);
     settings_free(proxy.settings);
     return has_started ? EXIT_FINE : EXIT_IO;
 }

@@ -108,6 +108,9 @@ struct command {
     uint8_t options_at; /* zero: after the keys */
     uint8_t db_at;      /* the argument that names the destination's database */
     enum carrier carrier;
+    uint8_t arity; /* where a rule may refuse or rewrite a command that has no options: its exact length */
+    bool could_expire;   /* it has a form or a sibling that states an expiry */
+    bool is_conditional; /* it writes only if the key or field is missing */
 
     enum role role;
     enum subscription subscription;

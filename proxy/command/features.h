@@ -5,7 +5,9 @@
 
 enum feature {
     FEATURE_EXPIRE_OPTIONS = 1 << 0,
-    FEATURES_ALL = (1 << 1) - 1,
+    FEATURE_FIELD_EXPIRY = 1 << 1,
+    FEATURE_HSETEX = 1 << 2,
+    FEATURES_ALL = (1 << 3) - 1,
 };
 
 struct feature_probe {

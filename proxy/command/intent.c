@@ -108,6 +108,11 @@ static enum effect effect_with_options(enum effect effect, const struct intent *
     return effect;
 }
 
+static bool lacks_a_value(struct span pairs, size_t count)
+{
+    return pairs.step == 2 && pairs.end == count && (count - pairs.first) % 2;
+}
+
 void intent_read(struct intent *intent, const struct command *command, const struct slice *arguments,
                  size_t count)
 {
@@ -121,7 +126,9 @@ void intent_read(struct intent *intent, const struct command *command, const str
     if (command->field_effect)
         intent->fields = span_of(&reading, command->fields);
 
-    intent->is_doubtful = (command->options && !read_options(&reading)) ||
+    intent->is_doubtful = (command->arity && count != command->arity) || lacks_a_value(intent->keys, count) ||
+                          lacks_a_value(intent->fields, count) ||
+                          (command->options && !read_options(&reading)) ||
                           (command->time_argument && !read_time_argument(&reading)) ||
                           (command->db_at && !read_db(&reading, command->db_at));
     if (intent->is_doubtful) {

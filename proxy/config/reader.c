@@ -224,3 +224,40 @@ bool read_duration(struct loader *loader, const struct node *node, void *target)
     const char *fault = duration_parse(node->text.data, target);
     return !fault || refuse(loader, node->place, "%s", fault);
 }
+
+bool read_choice(struct loader *loader, const struct node *node, const struct choice *choices, int *value)
+{
+    if (!expect_text(loader, node))
+        return false;
+    struct spelling spelling = {.typed = spelling_leading_name(node->text)};
+    for (const struct choice *choice = choices; choice->word; choice++) {
+        if (slice_is_word(node->text, choice->word)) {
+            *value = choice->value;
+            return true;
+        }
+        spelling_consider(&spelling, choice->word);
+    }
+    refuse(loader, node->place, "expected %s", choices->word);
+    for (const struct choice *choice = choices + 1; choice->word; choice++)
+        buffer_printf(loader->problem, "%s%s", choice[1].word ? ", " : " or ", choice->word);
+    if (spelling.best)
+        buffer_printf(loader->problem, "; did you mean '%s'?", spelling.best);
+    return false;
+}
+
+bool read_flag(struct loader *loader, const struct node *node, void *target)
+{
+    static const struct choice FLAGS[] = {
+        {"true", true}, {"false", false}, {"yes", true}, {"no", false}, {"on", true}, {"off", false}, {0}};
+    int flag = false;
+    bool ok = read_choice(loader, node, FLAGS, &flag);
+    *(bool *)target = flag;
+    return ok;
+}
+
+bool read_node(struct loader *loader, const struct node *node, void *target)
+{
+    (void)loader;
+    *(const struct node **)target = node;
+    return true;
+}

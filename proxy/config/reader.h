@@ -36,6 +36,17 @@ bool expect_items(struct loader *loader, const struct node *node);
 /* Refuses all but a single value that is a C string. */
 bool expect_text(struct loader *loader, const struct node *node);
 
+/* One row of a table, which a row without a word ends. */
+struct choice {
+    const char *word;
+    int value;
+};
+
+/* Accepts one of the words, in any case. */
+bool read_choice(struct loader *loader, const struct node *node, const struct choice *choices, int *value);
+
+reader read_flag;     /* bool */
+reader read_node;     /* const struct node *, to be read later */
 reader read_bytes;    /* struct slice, owned */
 reader read_expanded; /* char *, with each ${NAME} replaced from the environment */
 reader read_duration; /* int64_t, in milliseconds */

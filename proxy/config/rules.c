@@ -1,89 +1,16 @@
 #include "config/rules.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <search.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/coverage.h"
+#include "config/rule.h"
 
 enum {
     MAX_RULES = 50000
 };
-
-static bool read_patterns(struct loader *loader, const struct node *node, void *target)
-{
-    struct selector *selector = target;
-    selector->pattern_count = list_length(node);
-    selector->patterns = allocate(selector->pattern_count, sizeof *selector->patterns);
-    return expect_items(loader, node) &&
-           read_items(loader, node, read_bytes, selector->patterns, sizeof *selector->patterns);
-}
-
-static bool read_db(struct loader *loader, const struct node *node, void *target)
-{
-    int64_t db = 0;
-    if (!slice_to_integer(node->text, &db) || db < 0 || db > INT_MAX)
-        return refuse(loader, node->place, "expected a database number such as 0, or a list such as [0, 1]");
-    *(int *)target = (int)db;
-    return true;
-}
-
-static int compare_dbs(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
-}
-
-static bool read_dbs(struct loader *loader, const struct node *node, void *target)
-{
-    struct selector *selector = target;
-    selector->db_count = list_length(node);
-    selector->dbs = allocate(selector->db_count, sizeof *selector->dbs);
-    if (!expect_items(loader, node) ||
-        !read_items(loader, node, read_db, selector->dbs, sizeof *selector->dbs))
-        return false;
-    qsort(selector->dbs, selector->db_count, sizeof *selector->dbs, compare_dbs);
-    return true;
-}
-
-static bool read_name(struct loader *loader, const struct node *node, void *target)
-{
-    if (!expect_text(loader, node))
-        return false;
-    const char *name = node->text.data;
-    bool is_visible = *name;
-    for (size_t i = 0; name[i]; i++)
-        is_visible &= !iscntrl((unsigned char)name[i]);
-    if (!is_visible)
-        return refuse(loader, node->place, "cannot be empty or hold control characters");
-    *(char **)target = format_text("%s", name);
-    return true;
-}
-
-static const struct key EXEMPTION_KEYS[] = {
-    {"match", read_patterns, .required = true},
-    {"db", read_dbs, .required = false},
-    {0},
-};
-
-static const struct key RULE_KEYS[] = {
-    {"name", read_name, .offset = offsetof(struct rule, name)},
-    {"match", read_patterns, offsetof(struct rule, selector), .required = true},
-    {"db", read_dbs, .offset = offsetof(struct rule, selector)},
-    {"ttl", read_duration, offsetof(struct rule, ttl_ms), .required = true},
-    {0},
-};
-
-static bool read_exemption(struct loader *loader, const struct node *node, void *target)
-{
-    return read_short_or_long(loader, node, EXEMPTION_KEYS, target);
-}
-
-static bool read_rule(struct loader *loader, const struct node *node, void *target)
-{
-    return read_mapping(loader, node, RULE_KEYS, target);
-}
 
 /* Names reach logs and labels, so odd bytes are escaped. */
 static char *name_from_pattern(struct slice pattern)

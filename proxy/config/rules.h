@@ -4,9 +4,9 @@
 #include "config/reader.h"
 #include "policy/policy.h"
 
-/* What one source, a file or the command line, says. Either may be NULL. */
+/* What one source, a file or the command line, says. Any may be NULL. */
 struct rule_lists {
-    const struct node *exempt, *rules;
+    const struct node *exempt, *rules, *include;
 };
 
 /* Appends the sources in order to an empty policy. Refuses a rule that its own source hides, and a name that

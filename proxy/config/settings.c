@@ -1,30 +1,54 @@
 /* Options become nodes too, so the same readers check the command line and the file. */
 #include "config/settings.h"
 
+#include <sys/stat.h>
+
 #include "base/memory.h"
 #include "config/document.h"
 #include "config/endpoints.h"
-#include "config/rules.h"
+#include "config/include.h"
+
+#define ZONE_FOLDER "/usr/share/zoneinfo"
 
 /* The top level of the file. Its rules are read later, together with those from other sources. */
 struct top_level {
     struct settings settings;
     struct rule_lists lists;
+    int is_observing;
 };
 
-static bool keep_node(struct loader *loader, const struct node *node, void *target)
+static bool read_observing(struct loader *loader, const struct node *node, void *target)
 {
-    (void)loader;
-    *(const struct node **)target = node;
-    return true;
+    static const struct choice MODES[] = {{"enforce", false}, {"observe", true}, {0}};
+    return read_choice(loader, node, MODES, target);
+}
+
+/* The C library takes an unknown zone for UTC without a word. */
+static bool read_timezone(struct loader *loader, const struct node *node, void *target)
+{
+    if (!expect_text(loader, node))
+        return false;
+    bool is_utc = slice_is_word(node->text, "utc");
+    char *path = format_text(ZONE_FOLDER "/%s", node->text.data);
+    struct stat zone;
+    bool exists = !strchr(node->text.data, '.') && !stat(path, &zone) && S_ISREG(zone.st_mode);
+    free(path);
+    *(char **)target = format_text("%s", is_utc ? "UTC0" : node->text.data);
+    return is_utc || exists ||
+           refuse(loader, node->place,
+                  "no such zone in " ZONE_FOLDER "; use a name such as Europe/Berlin, and install "
+                  "tzdata if it is missing");
 }
 
 static const struct key TOP_LEVEL_KEYS[] = {
     {"listen", read_listeners, offsetof(struct top_level, settings), .fallback = DEFAULT_LISTEN},
     {"upstream", read_upstream, offsetof(struct top_level, settings), .fallback = DEFAULT_UPSTREAM},
     {"admin", read_admin, offsetof(struct top_level, settings), .fallback = DEFAULT_ADMIN},
-    {"exempt", keep_node, .offset = offsetof(struct top_level, lists.exempt)},
-    {"rules", keep_node, .offset = offsetof(struct top_level, lists.rules)},
+    {"timezone", read_timezone, offsetof(struct top_level, settings.timezone), .fallback = "UTC"},
+    {"mode", read_observing, .offset = offsetof(struct top_level, is_observing)},
+    {"include", read_node, .offset = offsetof(struct top_level, lists.include)},
+    {"exempt", read_node, .offset = offsetof(struct top_level, lists.exempt)},
+    {"rules", read_node, .offset = offsetof(struct top_level, lists.rules)},
     {0},
 };
 
@@ -86,7 +110,16 @@ static bool read_sources(struct loader *loader, const struct settings_source *so
     if (!root || !read_mapping(loader, root, TOP_LEVEL_KEYS, top))
         return false;
     const struct rule_lists lists[] = {{.rules = option_rules(loader, source)}, top->lists};
-    return lists[0].rules && rules_read(loader, lists, COUNT_OF(lists), &top->settings.policy);
+    struct buffer sources = {0};
+    buffer_append(&sources, (struct slice){(const char *)lists, sizeof lists});
+    struct policy *policy = &top->settings.policy;
+    bool ok = lists[0].rules && include_gather(loader, source->path, top->lists.include, &sources) &&
+              rules_read(loader, (const struct rule_lists *)buffer_data(&sources),
+                         buffer_length(&sources) / sizeof *lists, policy);
+    buffer_release(&sources);
+    for (size_t i = 0; top->is_observing && i < policy->rule_count; i++)
+        policy->rules[i].mode = MODE_OBSERVE;
+    return ok;
 }
 
 struct settings *settings_load(const struct settings_source *source, struct buffer *problem)
@@ -111,8 +144,43 @@ void settings_free(struct settings *settings)
     if (!settings)
         return;
     policy_release(&settings->policy);
+    free(settings->timezone);
     free(settings->listeners);
     free(settings->upstream.username);
     free(settings->upstream.password);
     free(settings);
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && !strcmp(a, b));
+}
+
+static bool same_address(const struct address *a, const struct address *b)
+{
+    return same_text(address_format(a).text, address_format(b).text);
+}
+
+const char *settings_needing_restart(const struct settings *running, const struct settings *loaded)
+{
+    bool same_listeners = running->listener_count == loaded->listener_count;
+    for (size_t i = 0; same_listeners && i < running->listener_count; i++)
+        same_listeners = same_address(&running->listeners[i].address, &loaded->listeners[i].address);
+
+    const struct {
+        const char *name;
+        bool is_same;
+    } settings[] = {
+        {"listen", same_listeners},
+        {"upstream", same_address(&running->upstream.address, &loaded->upstream.address) &&
+                         same_text(running->upstream.username, loaded->upstream.username) &&
+                         same_text(running->upstream.password, loaded->upstream.password)},
+        {"admin",
+         running->admin_enabled == loaded->admin_enabled && same_address(&running->admin, &loaded->admin)},
+        {"timezone", same_text(running->timezone, loaded->timezone)},
+    };
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (!settings[i].is_same)
+            return settings[i].name;
+    return NULL;
 }

@@ -24,6 +24,7 @@ struct settings {
     struct upstream_settings upstream;
     bool admin_enabled;
     struct address admin;
+    char *timezone;       /* as a value of TZ */
     struct policy policy; /* compiled */
 };
 
@@ -41,3 +42,6 @@ struct settings_source {
 struct settings *settings_load(const struct settings_source *source, struct buffer *problem);
 
 void settings_free(struct settings *settings);
+
+/* The name of a setting that differs and that a reload cannot apply, or NULL. */
+const char *settings_needing_restart(const struct settings *running, const struct settings *loaded);

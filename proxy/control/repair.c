@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "policy/step.h"
+#include "resp/writer.h"
 
 enum {
     BATCH = 1000
@@ -24,6 +25,8 @@ static bool will_pass(const redisReply *reply)
 static void settle(const struct step *step, const redisReply *reply)
 {
     if (reply->type == REDIS_REPLY_ERROR) {
+        if (step_is_moot(reply_text(reply)))
+            return;
         struct slice code = reply_error_code(reply_text(reply));
         count_outcome(step->tally, OUTCOME_FAILED);
         log_warning(
@@ -32,9 +35,18 @@ static void settle(const struct step *step, const redisReply *reply)
             (int)code.length, code.data);
         return;
     }
-    count(COUNTER_REPAIRS, 1);
-    if (reply->type == REDIS_REPLY_INTEGER && reply->integer)
-        step_take_effect(step, clock_steady_ms());
+    count(COUNTER_REPAIRS, step->kind != STEP_GRACE);
+
+    /* Steps read their replies as they come off a link: an integer, or an array of them. */
+    struct buffer wire = {0};
+    if (reply->type == REDIS_REPLY_ARRAY)
+        resp_write_array(&wire, reply->elements);
+    else
+        resp_write_integer(&wire, reply->integer > 0);
+    for (size_t i = 0; i < reply->elements; i++)
+        resp_write_integer(&wire, reply->element[i]->integer == 1);
+    step_settle(step, buffer_slice(&wire), clock_steady_ms());
+    buffer_release(&wire);
 }
 
 /* Runs the steps at the front that share a database. Those to try again go to `later`. */

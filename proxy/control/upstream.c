@@ -4,12 +4,14 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "control/grace.h"
 #include "control/repair.h"
 
 enum {
@@ -40,7 +42,8 @@ struct upstream {
     /* The thread's own. */
     struct session session;
     struct buffer repairs;
-    int64_t heard_ms;
+    struct grace grace;
+    int64_t grace_due_ms, heard_ms;
     bool has_tried;
 };
 
@@ -122,7 +125,9 @@ static bool await_work(struct upstream *upstream)
     bool is_open = session_is_open(&upstream->session);
     struct pollfd watched[] = {{.fd = upstream->bell, .events = POLLIN},
                                {.fd = is_open ? upstream->session.stream.fd : -1, .events = POLLIN}};
-    poll(watched, COUNT_OF(watched), is_open && !buffer_length(&upstream->repairs) ? HEARTBEAT_MS : RETRY_MS);
+    int64_t timeout_ms = is_open && !buffer_length(&upstream->repairs) ? HEARTBEAT_MS : RETRY_MS;
+    int64_t until_due_ms = upstream->grace_due_ms - clock_steady_ms();
+    poll(watched, COUNT_OF(watched), (int)MAX(0, MIN(timeout_ms, until_due_ms)));
     eventfd_read(upstream->bell, &(eventfd_t){0});
     return watched[1].revents;
 }
@@ -137,7 +142,15 @@ static void run_errands(struct upstream *upstream, struct inbox *inbox)
         measure(upstream);
 
     struct buffer *steps = &inbox->payloads[ERRAND_REPAIR];
-    buffer_move(&upstream->repairs, steps, buffer_length(steps));
+    int64_t now_ms = clock_steady_ms();
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        if (step->kind == STEP_GRACE)
+            grace_add(&upstream->grace, step, now_ms);
+        else
+            buffer_append(&upstream->repairs, step_record(step));
+    }
+    upstream->grace_due_ms =
+        grace_collect(&upstream->grace, &upstream->repairs, inbox->is_stopping ? INT64_MAX : now_ms);
     repair_run(&upstream->session, &upstream->repairs);
     if (inbox->is_stopping || buffer_length(&upstream->repairs) > MAX_REPAIR_BYTES)
         repair_abandon(&upstream->repairs, "the server is not taking commands");
@@ -168,7 +181,8 @@ static void *keep(void *context)
             session_close(&upstream->session);
         else if (inbox.is_asked[ERRAND_CHECK] || clock_steady_ms() - upstream->heard_ms >= HEARTBEAT_MS)
             ping(upstream);
-        if (!session_is_open(&upstream->session) && (!inbox.is_stopping || inbox.is_asked[ERRAND_REPAIR]))
+        if (!session_is_open(&upstream->session) &&
+            (!inbox.is_stopping || inbox.is_asked[ERRAND_REPAIR] || upstream->grace.bytes))
             reconnect(upstream);
         run_errands(upstream, &inbox);
         answer(&inbox);

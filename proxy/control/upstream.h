@@ -35,7 +35,8 @@ enum errand {
     ERRAND_CHECK,   /* see that the connection is alive, or make it */
     ERRAND_MEASURE, /* refresh the database sizes */
     ERRAND_LEARN,   /* payload: a NUL-terminated name for the catalog */
-    ERRAND_REPAIR,  /* payload: steps to run; they are kept while the server is down */
+    ERRAND_REPAIR,  /* payload: steps to run, now or after their grace; they are kept while the server is down
+                     */
     ERRAND_KINDS,
 };
 

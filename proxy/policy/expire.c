@@ -14,6 +14,8 @@ static const struct {
 } CONDITIONS[] = {
     [EXPIRE_IF_NONE] = {"NX", EXPIRE_SCRIPT("t==-1")},
     [EXPIRE_IF_LONGER] = {"GT", EXPIRE_SCRIPT("t>=0 and t<tonumber(ARGV[1])")},
+    [EXPIRE_IF_SHORTER] = {"LT", NULL},
+    [EXPIRE_IF_OVER] = {"LT", EXPIRE_SCRIPT("t>tonumber(ARGV[1])")},
 };
 
 static bool in_seconds(int64_t ms)
@@ -26,28 +28,46 @@ static void write_time(struct buffer *out, int64_t ms)
     resp_write_number(out, in_seconds(ms) ? ms / 1000 : ms);
 }
 
+static void write_time_and_condition(struct buffer *out, struct expire_order order)
+{
+    write_time(out, order.ms);
+    resp_write_bulk(out, (struct slice){CONDITIONS[order.condition].word, 2});
+}
+
 void expire_write(struct buffer *out, unsigned features, struct slice key, struct expire_order order)
 {
-    if (!(features & FEATURE_EXPIRE_OPTIONS)) {
+    if (order.condition == EXPIRE_NEVER) {
+        resp_write_command(out, (struct slice[]){SLICE("PERSIST"), key}, 2);
+    } else if (features & FEATURE_EXPIRE_OPTIONS) {
+        struct slice name = order.is_absolute ? SLICE("PEXPIREAT") : SLICE("PEXPIRE");
+        resp_write_array(out, order.condition == EXPIRE_IF_OVER ? 5 : 4);
+        resp_write_bulk(out, slice_from(name, in_seconds(order.ms)));
+        resp_write_bulk(out, key);
+        write_time_and_condition(out, order);
+        if (order.condition == EXPIRE_IF_OVER)
+            resp_write_bulk(out, SLICE("XX"));
+    } else {
         resp_write_array(out, 5);
         resp_write_bulk(out, SLICE("EVAL"));
         resp_write_bulk(out, slice_of(CONDITIONS[order.condition].script));
         resp_write_number(out, 1);
         resp_write_bulk(out, key);
         resp_write_number(out, order.ms);
-        return;
     }
-    struct slice name = order.is_absolute ? SLICE("PEXPIREAT") : SLICE("PEXPIRE");
-    resp_write_array(out, 4);
-    resp_write_bulk(out, slice_from(name, in_seconds(order.ms)));
-    resp_write_bulk(out, key);
-    write_time(out, order.ms);
-    resp_write_bulk(out, (struct slice){CONDITIONS[order.condition].word, 2});
 }
 
-void expire_write_persist(struct buffer *out, struct slice key)
+void expire_write_for_fields(struct buffer *out, struct slice key, struct expire_order order, size_t count)
 {
-    resp_write_command(out, (struct slice[]){SLICE("PERSIST"), key}, 2);
+    bool persists = order.condition == EXPIRE_NEVER;
+    resp_write_array(out, count + (persists ? 4 : 6));
+    resp_write_bulk(out, persists               ? SLICE("HPERSIST")
+                         : in_seconds(order.ms) ? SLICE("HEXPIRE")
+                                                : SLICE("HPEXPIRE"));
+    resp_write_bulk(out, key);
+    if (!persists)
+        write_time_and_condition(out, order);
+    resp_write_bulk(out, SLICE("FIELDS"));
+    resp_write_number(out, (int64_t)count);
 }
 
 void expire_write_option(struct buffer *out, int64_t ms)

@@ -26,10 +26,15 @@ __attribute__((constructor)) static void choose_seed(void)
         abort();
 }
 
-uint64_t ledger_key_id(int db, struct slice key)
+uint64_t ledger_part_id(uint64_t key_id, struct slice part)
 {
     /* The top bit keeps every fingerprint apart from a free entry's. */
-    return XXH3_64bits_withSeed(key.data, key.length, seed + (uint64_t)db) | UINT64_C(1) << 63;
+    return XXH3_64bits_withSeed(part.data, part.length, key_id) | UINT64_C(1) << 63;
+}
+
+uint64_t ledger_key_id(int db, struct slice key)
+{
+    return ledger_part_id(seed + (uint64_t)db, key);
 }
 
 static uint32_t age_of(uint64_t entry, int64_t now_ms)
@@ -73,6 +78,8 @@ static _Atomic uint64_t *oldest_place(uint64_t id, int64_t now_ms)
 
 void ledger_record(uint64_t id, enum owner owner, int64_t now_ms)
 {
+    if (owner == OWNER_UNCHANGED)
+        return;
     uint64_t entry = 0;
     _Atomic uint64_t *place = find(id, &entry);
     if (owner == OWNER_UNKNOWN) {
@@ -108,6 +115,15 @@ bool ledger_take_fresh_default(uint64_t id, int64_t now_ms)
     uint64_t entry = 0;
     _Atomic uint64_t *place = find(id, &entry);
     return place && is_fresh_default(entry, now_ms) && atomic_compare_exchange_strong(place, &entry, 0);
+}
+
+bool ledger_claim_turn(uint64_t id, int64_t interval_ms, int64_t now_ms)
+{
+    uint64_t entry = 0;
+    if (find(id, &entry) && age_of(entry, now_ms) < interval_ms / TICK_MS)
+        return false;
+    ledger_record(id, OWNER_DEFAULT, now_ms);
+    return true;
 }
 
 void ledger_prefetch(uint64_t id)

@@ -1,131 +1,147 @@
 #include "policy/plan.h"
 
-#include "command/features.h"
+#include "base/text.h"
 #include "policy/planner.h"
+#include "resp/writer.h"
 
-/* Notes the owner of the expiry that the command itself sets, if its reply shows that it did. */
-static void note_setter(struct planner *planner, const struct subject *subject, enum owner owner,
-                        enum outcome outcome)
+static bool removes_expiry(const struct intent *intent)
 {
-    unsigned options = planner->intent.options;
-    bool returns_old_value = options & OPTION_GET;
-    if (options & OPTION_ENX || (returns_old_value && options & OPTION_COMPARE))
-        planner_note(planner, subject, STEP_IF_ACCEPTED, OWNER_UNKNOWN, outcome);
-    else if (returns_old_value && !(options & OPTION_XX))
-        planner_note(planner, subject, options & OPTION_NX ? STEP_IF_NIL : STEP_IF_ACCEPTED, owner, outcome);
-    else
-        planner_note(planner, subject, STEP_IF_DONE, owner, outcome);
+    return !intent->field_effect && (intent->effect == EFFECT_PERSISTS || intent->options & OPTION_PERSIST);
 }
 
-/* Puts the default in the command itself, where it has a place for one. */
-static bool carry_default(struct planner *planner, const struct subject *subject)
+static bool must_reject(const struct planner *planner, const struct subject *subject)
 {
     const struct intent *intent = &planner->intent;
-    enum carrier carrier = planner->command->carrier;
-    if (!carrier || intent->effect != EFFECT_REPLACES || intent->is_doubtful ||
-        intent->options & OPTION_ABSTTL || planner->situation->in_transaction)
-        return false;
-
-    if (carrier == CARRIER_OPTION) {
-        planner->plan->form = PLAN_EXTENDED;
-        expire_write_option(&planner->plan->command, subject->rule->ttl_ms);
-    } else {
-        planner_rewrite(planner, 2, &subject->rule->ttl_ms);
-    }
-    note_setter(planner, subject, OWNER_DEFAULT, OUTCOME_DEFAULTED);
-    return true;
+    bool lacks_expiry =
+        planner->command->could_expire && !intent->expiry.form && !(intent->options & OPTION_KEEPTTL);
+    return subject->rule->mode == MODE_REJECT && !intent->is_doubtful &&
+           (lacks_expiry || removes_expiry(intent));
 }
 
-/* Whether the command sets its expiry only on a key that has none, or a later one. */
-static bool yields_to_existing_expiry(const struct planner *planner)
+/* The server gets a command that cannot exist, so that the refusal keeps its place among the replies and
+ * aborts an open transaction. */
+static void reject(struct plan *plan, const struct command *command, const struct rule *rule)
 {
-    unsigned condition = planner->intent.options & OPTIONS_CONDITION;
-    if (planner->command->effect != EFFECT_EXPIRES)
-        return planner->intent.options & OPTION_ENX;
-    return planner->situation->features & FEATURE_EXPIRE_OPTIONS &&
-           (condition == OPTION_NX || condition == OPTION_LT);
+    plan_reset(plan);
+    plan->form = PLAN_REJECTED;
+    resp_write_command(&plan->command, &SLICE("ttlguard rejected a command"), 1);
+
+    struct step answer = {.kind = STEP_ANSWER, .tally = rule->tally, .outcome = OUTCOME_REJECTED};
+    size_t start = steps_open(&plan->answer, &answer);
+    buffer_append(&plan->answer, SLICE("-TTLPOLICY rule "));
+    text_append_quoted(&plan->answer, slice_of(rule->name));
+    buffer_printf(&plan->answer, " requires an expiry, and this '%s' would leave none\r\n", command->name);
+    steps_close(&plan->answer, start);
 }
 
-static void plan_own_expiry(struct planner *planner, const struct subject *subject)
+static void watch_for_signs(struct planner *planner, const struct subject *subject)
 {
-    const struct situation *situation = planner->situation;
-    bool yields = yields_to_existing_expiry(planner);
-
-    /* The application believes that the key has no expiry, so its condition would hold. A transaction's
-     * replies come too late for its own later commands, so there any stated expiry uses the default up. */
-    if (subject->rule && (yields || situation->in_transaction)) {
-        if (yields && !planner_can_consult(planner, subject))
-            return;
-        if (ledger_take_fresh_default(subject->id, situation->now_ms)) {
-            if (yields)
-                planner_rewrite(planner, planner->intent.condition_at, NULL);
-            planner_note(planner, subject, STEP_IF_REFUSED, OWNER_DEFAULT, OUTCOME_NONE);
-        }
-    }
-    note_setter(planner, subject, OWNER_APPLICATION, OUTCOME_KEPT);
-
-    /* Such a command may create its key and then decline to go on. */
-    if (subject->rule && planner->command->effect == EFFECT_CREATES)
-        planner_default(planner, subject);
-}
-
-/* A default must not take a hash away before a field that the application gave longer. */
-static void plan_stretch(struct planner *planner, const struct subject *subject)
-{
-    const struct stated_expiry *expiry = &planner->intent.expiry;
-    if (expiry->ms <= subject->rule->ttl_ms - LEDGER_FRESH_MS || expiry->ms <= 0)
-        return;
-    struct step step = planner_step(subject, STEP_STRETCH);
-    step.condition = STEP_IF_ACCEPTED;
-    step.owner = OWNER_DEFAULT;
-    planner_expire(planner, step, subject,
-                   (struct expire_order){EXPIRE_IF_LONGER, expiry->ms, expiry->form & OPTIONS_ABSOLUTE});
+    const struct intent *intent = &planner->intent;
+    int64_t now_ms = planner->situation->now_ms;
+    if (intent->effect == EFFECT_READS_EXPIRY)
+        ledger_record(ledger_part_id(subject->id, LEDGER_TTL_CHECK), OWNER_DEFAULT, now_ms);
+    else if (planner->command->effect == EFFECT_EXPIRES &&
+             ledger_take_fresh_default(ledger_part_id(subject->id, LEDGER_TTL_CHECK), now_ms))
+        planner_note(planner, subject, STEP_IF_ACCEPTED, OWNER_UNCHANGED, OUTCOME_TTL_THEN_EXPIRE);
+    else if (removes_expiry(intent) || intent->field_effect == EFFECT_PERSISTS)
+        planner_note(planner, subject, STEP_IF_ACCEPTED, OWNER_UNCHANGED, OUTCOME_PERSIST);
 }
 
 static void plan_key(struct planner *planner, struct slice key)
 {
+    const struct intent *intent = &planner->intent;
     struct subject subject = planner_subject(planner, planner->situation->db, key);
-    enum effect effect = planner->intent.effect;
-    if (effect == EFFECT_EXPIRES && subject.id)
-        plan_own_expiry(planner, &subject);
+    if (subject.observer)
+        watch_for_signs(planner, &subject);
+    /* A default may have strayed to this key earlier in the transaction. */
+    if (planner->situation->may_have_strays && intent->effect == EFFECT_EXPIRES && !is_governed(&subject))
+        planner_note(planner, &subject, STEP_IF_DONE, OWNER_APPLICATION, OUTCOME_NONE);
     if (!subject.rule)
         return;
 
-    /* A script may set an expiry of its own. */
-    if (effect == EFFECT_SCRIPT)
-        planner_note(planner, &subject, STEP_IF_ACCEPTED, OWNER_UNKNOWN, OUTCOME_NONE);
+    if (subject.rule->field_count && intent->field_effect)
+        plan_fields(planner, &subject);
+    else if (intent->effect == EFFECT_SCRIPT || planner->command->carrier == CARRIER_ARGUMENT)
+        plan_whole_hash(planner, &subject);
 
-    bool may_lack_expiry = effect == EFFECT_CREATES || effect == EFFECT_REPLACES ||
-                           effect == EFFECT_PERSISTS || effect == EFFECT_SCRIPT;
-    if (may_lack_expiry && !carry_default(planner, &subject))
-        planner_default(planner, &subject);
-    if (planner->intent.field_effect == EFFECT_EXPIRES)
-        plan_stretch(planner, &subject);
+    if (!is_governed(&subject) || planner->plan->form == PLAN_WAIT)
+        return;
+    if (must_reject(planner, &subject))
+        planner->rejected_by = subject.rule;
+    else
+        plan_key_expiry(planner, &subject);
+}
+
+static void edit_arguments(const struct planner *planner)
+{
+    struct buffer *out = &planner->plan->command;
+    planner->plan->form = PLAN_REWRITTEN;
+    resp_write_array(out, planner->count - (planner->drop_at != 0));
+    for (size_t i = 0; i < planner->count; i++) {
+        if (i && i == planner->replace_at)
+            resp_write_number(out, planner->replacement);
+        else if (!i || i != planner->drop_at)
+            resp_write_bulk(out, planner->arguments[i]);
+    }
+}
+
+/* Counts, once for each key, the steps that rules in observe mode would have taken. */
+static void count_pretended_steps(struct plan *plan, const struct buffer *steps, uint64_t *last_id)
+{
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        bool changes = step->length || step->outcome == OUTCOME_DEFAULTED || step->outcome == OUTCOME_CAPPED;
+        if (!changes || step->id == *last_id)
+            continue;
+        *last_id = step->id;
+        steps_open(&plan->notes,
+                   &(struct step){.kind = STEP_NOTE,
+                                  .condition = step->length ? STEP_IF_ACCEPTED : step->condition,
+                                  .tally = step->tally,
+                                  .owner = OWNER_UNCHANGED,
+                                  .outcome = OUTCOME_OBSERVED});
+    }
+}
+
+static void observe(const struct planner *planner)
+{
+    struct situation pretence = *planner->situation;
+    pretence.is_pretending = true;
+    pretence.may_have_strays = false;
+    struct plan pretended = {0};
+    plan_command(&pretended, &pretence, planner->command, planner->arguments, planner->count);
+    uint64_t last_id = 0;
+    count_pretended_steps(planner->plan, &pretended.notes, &last_id);
+    count_pretended_steps(planner->plan, &pretended.after, &last_id);
+    plan_release(&pretended);
 }
 
 void plan_command(struct plan *plan, const struct situation *situation, const struct command *command,
                   const struct slice *arguments, size_t count)
 {
-    bool leaves_expiry_alone = command->effect < EFFECT_SCRIPT || command->effect == EFFECT_CHANGES;
-    if (leaves_expiry_alone && !command->options)
+    enum renewal renewal_needed = command->effect == EFFECT_READS     ? RENEW_ON_ACCESS
+                                  : command->effect == EFFECT_CHANGES ? RENEW_ON_WRITE
+                                                                      : RENEW_NEVER;
+    if (!command->keys.step || (!command->options && situation->policy->widest_renewal < renewal_needed))
         return;
 
-    struct planner planner;
-    planner.plan = plan;
-    planner.situation = situation;
-    planner.command = command;
-    planner.arguments = arguments;
-    planner.count = count;
+    struct planner planner = {plan, situation, command, arguments, count, .drop_at = 0};
     intent_read(&planner.intent, command, arguments, count);
-
     struct span keys = planner.intent.keys;
-    if (command->effect == EFFECT_MOVES || command->effect == EFFECT_COPIES) {
-        if (keys.end)
+    for (size_t i = keys.first; i < keys.end; i += keys.step) {
+        if (command->effect == EFFECT_MOVES || command->effect == EFFECT_COPIES)
             plan_transfer(&planner);
-        return;
+        else
+            plan_key(&planner, arguments[i]);
     }
-    for (size_t i = keys.first; i < keys.end; i += keys.step)
-        plan_key(&planner, arguments[i]);
+
+    if (plan->form == PLAN_WAIT)
+        return;
+    if (planner.rejected_by)
+        reject(plan, command, planner.rejected_by);
+    else if (planner.drop_at || planner.replace_at)
+        edit_arguments(&planner);
+    if (planner.meets_observer && !planner.rejected_by)
+        observe(&planner);
 }
 
 void plan_release(struct plan *plan)
@@ -134,4 +150,5 @@ void plan_release(struct plan *plan)
     buffer_release(&plan->before);
     buffer_release(&plan->notes);
     buffer_release(&plan->after);
+    buffer_release(&plan->answer);
 }

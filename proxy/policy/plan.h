@@ -14,12 +14,17 @@ struct situation {
     bool may_have_strays; /* earlier in this transaction, a key left its rule */
     uint64_t unsettled;   /* plan_key_bit() of every key whose steps are still unanswered */
     int64_t now_ms;       /* steady */
+    int64_t wall_ms;
+    uint64_t random;
+    bool can_delay;     /* ttlguard's own connection is there to apply a default after its grace */
+    bool is_pretending; /* only rules in observe mode apply, as if enforced, and the ledger is left alone */
 };
 
 enum plan_form {
     PLAN_AS_WRITTEN,
-    PLAN_EXTENDED,  /* as written, with two more arguments: those in `command` */
+    PLAN_EXTENDED,  /* as written, with `added` more arguments: those in `command` */
     PLAN_REWRITTEN, /* `command` goes in its place */
+    PLAN_REJECTED,  /* likewise, and the client's command does not run */
     PLAN_WAIT,      /* ask again when the unsettled steps are answered */
 };
 
@@ -27,7 +32,10 @@ enum plan_form {
 struct plan {
     enum plan_form form;
     struct buffer command;
+    size_t added;
     struct buffer before, notes, after; /* lists of steps */
+    struct buffer answer;               /* at most one STEP_ANSWER */
+    const char *shortfall;              /* why the rules cannot be fully met, and the cure; for the log */
 };
 
 static inline uint64_t plan_key_bit(uint64_t id)
@@ -43,6 +51,8 @@ static inline void plan_reset(struct plan *plan)
     buffer_clear(&plan->before);
     buffer_clear(&plan->notes);
     buffer_clear(&plan->after);
+    buffer_clear(&plan->answer);
+    plan->shortfall = NULL;
 }
 
 /* Adds to the plan what the rules ask for. */

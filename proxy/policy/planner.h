@@ -12,36 +12,75 @@ struct planner {
     const struct slice *arguments;
     size_t count;
     struct intent intent;
+
+    /* Changes to the command's arguments; zero for none. They are made when all keys are planned. */
+    size_t drop_at, replace_at;
+    int64_t replacement;
+
+    const struct rule *rejected_by;
+    bool meets_observer; /* some key is under a rule in observe mode */
 };
 
 /* A key that the command names. */
 struct subject {
     struct slice key;
     int db;
-    const struct rule *rule; /* NULL unless the key is governed */
-    uint64_t id;
+    const struct rule *rule; /* NULL unless a rule is enforced on it */
+    const struct rule *observer;
+    uint64_t id; /* zero if nothing about it needs remembering */
 };
 
-struct subject planner_subject(const struct planner *planner, int db, struct slice key);
+static inline bool is_governed(const struct subject *subject)
+{
+    return subject->rule && rule_has_default(subject->rule);
+}
+
+struct subject planner_subject(struct planner *planner, int db, struct slice key);
 
 /* A step for this key that records and counts nothing yet. */
-struct step planner_step(const struct subject *subject, enum step_kind kind);
+struct step planner_step(const struct planner *planner, const struct subject *subject, enum step_kind kind);
+
+/* The step that applies a default: a follow-up, or under `grace` one for later. */
+struct step planner_default_step(struct planner *planner, const struct subject *subject);
+
+/* The list in which a step belongs. */
+struct buffer *planner_list(struct planner *planner, const struct step *step);
 
 void planner_note(struct planner *planner, const struct subject *subject, enum step_condition condition,
                   enum owner owner, enum outcome outcome);
 
-/* Adds a follow-up that changes the key's expiry. */
+/* Adds a step that changes the key's expiry. */
 void planner_expire(struct planner *planner, struct step step, const struct subject *subject,
                     struct expire_order order);
 
-/* Adds the follow-up that gives a governed key its default. */
-void planner_default(struct planner *planner, const struct subject *subject);
+/* Whether the ledger knows all that this connection did to an id. If not, the plan becomes PLAN_WAIT. */
+bool planner_can_consult(struct planner *planner, uint64_t id);
 
-/* Whether the ledger knows all that this connection did to the key. If not, the plan becomes PLAN_WAIT. */
-bool planner_can_consult(struct planner *planner, const struct subject *subject);
+/* Uses up a fresh default, to be given back if the command is refused. Returns false if there is none. */
+bool planner_take_default(struct planner *planner, const struct subject *subject, uint64_t id);
 
-/* Sends the command with another argument at `index`, or without that one if `replacement` is NULL. */
-void planner_rewrite(struct planner *planner, size_t index, const int64_t *replacement);
+/* How the command's stated expiry stands to a cap. */
+enum excess {
+    EXCESS_NONE,
+    EXCESS_CUT,       /* the command will ask for the cap instead */
+    EXCESS_FOLLOW_UP, /* only the server can tell, or the command cannot say it: an LT follow-up has to */
+};
 
-/* RENAME, COPY and MOVE. */
+/* `may_rewrite` is false when other keys or fields, with other caps, share the stated expiry. */
+enum excess planner_cap(struct planner *planner, int64_t cap_ms, bool may_rewrite);
+
+/* Whether the server can expire fields. If not, the shortfall is counted and logged. */
+bool planner_has_field_expiry(struct planner *planner, const struct subject *subject);
+
+/* The parts. */
+void plan_key_expiry(struct planner *planner, const struct subject *subject);
+void plan_key_default(struct planner *planner, const struct subject *subject);
+void plan_key_default_and_cap(struct planner *planner, const struct subject *subject);
+void plan_fields(struct planner *planner, const struct subject *subject);
 void plan_transfer(struct planner *planner);
+
+/* For a hash whose fields the command does not name. */
+void plan_whole_hash(struct planner *planner, const struct subject *subject);
+
+/* Takes the defaults of `source`'s field rules off `target`. */
+void plan_field_recall(struct planner *planner, const struct subject *source, const struct subject *target);

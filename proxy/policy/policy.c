@@ -1,6 +1,7 @@
 #include "policy/policy.h"
 
 #include "base/memory.h"
+#include "policy/glob.h"
 #include "policy/pattern_index.h"
 
 /* Exemptions go into the index ahead of the rules, so one lookup settles both. */
@@ -10,8 +11,11 @@ void policy_compile(struct policy *policy)
     const struct selector **selectors = allocate(count, sizeof(struct selector *));
     for (size_t i = 0; i < policy->exemption_count; i++)
         selectors[i] = &policy->exemptions[i];
-    for (size_t i = 0; i < policy->rule_count; i++)
+    for (size_t i = 0; i < policy->rule_count; i++) {
         selectors[policy->exemption_count + i] = &policy->rules[i].selector;
+        if (policy->rules[i].renew > policy->widest_renewal)
+            policy->widest_renewal = policy->rules[i].renew;
+    }
     policy->index = pattern_index_build(selectors, count);
     free(selectors);
 }
@@ -30,6 +34,15 @@ const struct selector *policy_exemption_for(const struct policy *policy, int db,
     return first < policy->exemption_count ? &policy->exemptions[first] : NULL;
 }
 
+const struct field_rule *rule_field_for(const struct rule *rule, struct slice field)
+{
+    for (size_t i = 0; i < rule->field_count; i++)
+        for (size_t j = 0; j < rule->fields[i].selector.pattern_count; j++)
+            if (glob_match(rule->fields[i].selector.patterns[j], field))
+                return &rule->fields[i];
+    return NULL;
+}
+
 static void release_selector(struct selector *selector)
 {
     for (size_t i = 0; i < selector->pattern_count; i++)
@@ -46,6 +59,9 @@ void policy_release(struct policy *policy)
     for (size_t i = 0; i < policy->rule_count; i++) {
         free(policy->rules[i].name);
         release_selector(&policy->rules[i].selector);
+        for (size_t j = 0; j < policy->rules[i].field_count; j++)
+            release_selector(&policy->rules[i].fields[j].selector);
+        free(policy->rules[i].fields);
     }
     free(policy->exemptions);
     free(policy->rules);

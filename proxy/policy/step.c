@@ -24,18 +24,56 @@ bool step_condition_holds(const struct step *step, enum result result)
     return true;
 }
 
-void step_take_effect(const struct step *step, int64_t now_ms)
+static void count_effect(const struct step *step)
 {
-    if (step->kind == STEP_RECALL && step->owner == OWNER_UNKNOWN)
+    if (step->flags & STEP_DOUBTFUL)
         count(COUNTER_DOUBTFUL_EXPIRIES, 1);
-    else if (step->id && step->kind != STEP_RECALL)
-        ledger_record(step->id, step->owner, now_ms);
     if (step->outcome != OUTCOME_NONE)
         count_outcome(step->tally, step->outcome);
 }
 
+void step_take_effect(const struct step *step, int64_t now_ms)
+{
+    /* Once renewed, an expiry is no longer just the application's. */
+    if (step->kind == STEP_RENEW && ledger_owner(step->id) == OWNER_APPLICATION)
+        ledger_record(step->id, OWNER_UNKNOWN, now_ms);
+    ledger_record(step->id, step->owner, now_ms);
+    count_effect(step);
+}
+
+static void settle_fields(const struct step *step, struct slice reply, int64_t now_ms)
+{
+    struct slice command = step_text(step);
+    struct reply_item arguments;
+    struct reply_item answers;
+    struct reply_item argument;
+    struct reply_item answer;
+    if (!reply_next_item(&command, &arguments) || !reply_next_item(&reply, &answers))
+        return;
+
+    bool has_effect = false;
+    for (int64_t left = arguments.number; reply_next_item(&command, &argument); left--) {
+        if (left <= answers.number && reply_next_item(&reply, &answer) && answer.number == 1) {
+            ledger_record(ledger_part_id(step->id, argument.text), step->owner, now_ms);
+            has_effect = true;
+        }
+    }
+    if (has_effect)
+        count_effect(step);
+}
+
 void step_settle(const struct step *step, struct slice reply, int64_t now_ms)
 {
-    if (reply_result(reply) == RESULT_VALUE)
+    if (step->flags & STEP_PER_FIELD)
+        settle_fields(step, reply, now_ms);
+    else if (reply_result(reply) == RESULT_VALUE)
         step_take_effect(step, now_ms);
+    else if (step->flags & STEP_ELSE_KEPT)
+        count_outcome(step->tally, OUTCOME_KEPT);
+}
+
+bool step_is_moot(struct slice error)
+{
+    struct slice code = reply_error_code(error);
+    return slice_equals(code, SLICE("READONLY")) || slice_equals(code, SLICE("WRONGTYPE"));
 }

@@ -8,14 +8,19 @@
 #include "resp/reply.h"
 
 enum step_kind {
-    /* Notes, which send nothing. */
+    /* Notes, which send nothing on the client's link. */
     STEP_NOTE, /* record an owner and count an outcome */
+    STEP_PEEK, /* the same, if the key has a fresh default */
     STEP_MOVE, /* the key's expiry is now the one that `source_id` had */
     STEP_COPY,
+    STEP_GRACE, /* have its command run elsewhere, `delay_ms` from now */
 
-    /* Commands. */
-    STEP_LIFT,    /* before the client's command: take a default off */
-    STEP_DEFAULT, /* give the rule's expiry to a key that has none */
+    STEP_ANSWER, /* its text is a reply, which the client gets in place of the server's */
+    STEP_LIFT,   /* before the client's command: take a default off */
+
+    /* Follow-ups. */
+    STEP_FOLLOWUP,
+    STEP_RENEW,   /* never sent under the client's own WATCH */
     STEP_STRETCH, /* lengthen the default, if it is fresh, to cover a field */
     STEP_RECALL,  /* take off a default, if one strayed to this key */
 };
@@ -33,13 +38,19 @@ enum step_flag {
     STEP_AFTER_SCRIPT = 1 << 0,  /* an error does not mean that nothing was written */
     STEP_FROM_GOVERNED = 1 << 1, /* these two describe a move or a copy */
     STEP_TO_GOVERNED = 1 << 2,
-    STEP_DECIDED = 1 << 3, /* it needed a verdict, and is due */
+    STEP_DECIDED = 1 << 3,   /* it needed a verdict, and is due */
+    STEP_DOUBTFUL = 1 << 4,  /* it drops an expiry that may be the application's */
+    STEP_PER_FIELD = 1 << 5, /* its command ends with fields, and is answered for each */
+    STEP_ELSE_KEPT = 1 << 6, /* if it changes nothing, the application's expiry was kept */
 };
 
 /* In a list, each step is followed by its command's text, padded to keep the next one aligned. */
 struct step {
     uint64_t id; /* of the key, in the ledger */
-    uint64_t source_id;
+    union {
+        uint64_t source_id;
+        int64_t delay_ms;
+    };
     uint32_t length; /* of the text */
     uint32_t tally : 24;
     uint32_t flags : 8;
@@ -52,7 +63,12 @@ struct step {
 
 static inline bool step_is_note(const struct step *step)
 {
-    return step->kind < STEP_LIFT;
+    return step->kind < STEP_ANSWER;
+}
+
+static inline bool step_is_followup(const struct step *step)
+{
+    return step->kind >= STEP_FOLLOWUP;
 }
 
 /* Whether replies that are still to come decide if the step is sent. */
@@ -104,3 +120,7 @@ void step_take_effect(const struct step *step, int64_t now_ms);
 
 /* Acts on the whole reply to a step's command. It is not an error. */
 void step_settle(const struct step *step, struct slice reply, int64_t now_ms);
+
+/* Whether this error to a step's command leaves nothing to enforce: on a replica nothing was written, and a
+ * key that is not a hash has no fields. */
+bool step_is_moot(struct slice error);

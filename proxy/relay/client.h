@@ -81,6 +81,7 @@ struct client {
     bool awaits_reply;  /* a reply decides how to plan the next command */
     bool awaits_ledger; /* the next command needs the unsettled steps answered */
     bool trusts_multi;  /* MULTI has worked as this user, so there is no need to wait for it */
+    bool is_watching;
     bool uses_reply_mode;
     bool takes_no_more; /* after QUIT, a protocol error or shutdown */
     bool is_tunnel;
@@ -97,7 +98,8 @@ struct client {
     bool is_deferring, has_reached_barrier;
     bool has_lost_db; /* a SELECT in the transaction did not go as presumed */
     struct stray *strays;
-    struct buffer repairs; /* steps on their way to the upstream's thread */
+    struct buffer postponed;       /* renewals that would break the client's own WATCH */
+    struct buffer repairs, graces; /* steps on their way to the upstream's thread */
 };
 
 /* Takes over an accepted socket. */

@@ -26,7 +26,7 @@ static void transaction_release(struct transaction *transaction)
 void conversation_abandon_transaction(struct client *client)
 {
     struct pending *elements = &client->transaction.elements;
-    client->last_result = RESULT_ERROR;
+    client->last_result = RESULT_DENIED;
     for (const struct expectation *element; (element = pending_first(elements)); pending_pop(elements))
         if (element->kind == EXPECT_STEP)
             followups_take_note(client, expected_step(element));
@@ -114,6 +114,11 @@ static struct expectation expectation_for(struct client *client, const struct co
         return expect_multi(client, request);
     case ROLE_DISCARD:
         return in_transaction ? awaited(EXPECT_DISCARD) : ONE_REPLY;
+    case ROLE_WATCH:
+    case ROLE_UNWATCH:
+        if (!in_transaction)
+            client->is_watching = command->role == ROLE_WATCH || (client->is_watching && request->count != 1);
+        return ONE_REPLY;
     case ROLE_RESET:
         return awaited(EXPECT_RESET);
     case ROLE_AUTH:
@@ -158,6 +163,7 @@ static void expect_exec(struct client *client, struct plan *plan)
     pending_push(pending,
                  (struct expectation){.kind = EXPECT_EXEC_END, .is_awaited = transaction->has_select});
     client->awaits_reply = transaction->has_select;
+    client->is_watching = false;
     client->unsettled |= transaction->unsettled;
     buffer_move(&plan->after, &transaction->steps, buffer_length(&transaction->steps));
     transaction_release(transaction);
@@ -177,6 +183,11 @@ struct pending *conversation_expect(struct client *client, const struct command 
     enum role role = command ? command->role : ROLE_NONE;
     if (role == ROLE_EXEC && transaction->is_open) {
         expect_exec(client, plan);
+        return pending;
+    }
+
+    if (buffer_length(&plan->answer)) {
+        pending_push_step(pending, steps_first(&plan->answer));
         return pending;
     }
 
@@ -236,7 +247,8 @@ static void hear_reset(struct client *client)
     conversation_abandon_transaction(client);
     client->conversation = (struct conversation){.is_logged_in = !client->facts.needs_login};
     client->link.db = 0;
-    client->trusts_multi = false;
+    client->trusts_multi = client->is_watching = false;
+    buffer_release(&client->postponed);
 }
 
 bool conversation_hear(struct client *client, const struct expectation *expectation, char type,
@@ -259,6 +271,7 @@ bool conversation_hear(struct client *client, const struct expectation *expectat
         break;
     case EXPECT_DISCARD:
         conversation_abandon_transaction(client);
+        client->is_watching = false;
         break;
     case EXPECT_RESET:
         hear_reset(client);

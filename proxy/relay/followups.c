@@ -6,6 +6,10 @@
 #include "relay/worker.h"
 #include "resp/writer.h"
 
+enum {
+    MAX_POSTPONED_BYTES = 1024 * 1024
+};
+
 static void send_step(struct client *client, const struct step *step)
 {
     buffer_append(&client->link.channel.out, step_text(step));
@@ -24,19 +28,25 @@ void followups_add(struct client *client, const struct buffer *steps)
     struct transaction *transaction = &client->transaction;
     /* After a transaction with a SELECT, the database is known only from the reply. */
     bool must_defer = client->awaits_reply;
-    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step))
         must_defer |= step_needs_verdict(step) || step->db != client->conversation.db;
-        transaction->has_recall |= transaction->is_open && step->kind == STEP_RECALL;
-    }
 
-    if (transaction->is_open) {
-        buffer_append(&transaction->steps, buffer_slice(steps));
-    } else if (must_defer) {
-        buffer_append(&client->deferred, buffer_slice(steps));
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        if (transaction->is_open) {
+            transaction->has_recall |= step->kind == STEP_RECALL;
+            buffer_append(&transaction->steps, step_record(step));
+        } else if (step->kind == STEP_RENEW && client->is_watching) {
+            if (buffer_length(&client->postponed) < MAX_POSTPONED_BYTES)
+                buffer_append(&client->postponed, step_record(step));
+        } else if (must_defer) {
+            buffer_append(&client->deferred, step_record(step));
+        } else {
+            send_step(client, step);
+        }
+    }
+    if (buffer_length(&client->deferred)) {
         pending_push(&client->link.pending, (struct expectation){.kind = EXPECT_BARRIER});
         client->is_deferring = true;
-    } else {
-        followups_send(client, steps);
     }
 }
 
@@ -64,11 +74,11 @@ static bool is_due(struct client *client, struct step *step)
         return false;
     }
     step->flags |= STEP_DECIDED;
-    if (step->kind == STEP_RECALL)
-        step->owner = strays_take(&client->strays, step->id);
-    if (step->kind == STEP_STRETCH)
-        return ledger_has_fresh_default(step->id, client->worker->now_ms);
-    return step->kind != STEP_RECALL || step->owner != OWNER_APPLICATION;
+    if (step->kind != STEP_RECALL)
+        return step->kind != STEP_STRETCH || ledger_has_fresh_default(step->id, client->worker->now_ms);
+    enum owner owner = strays_take(&client->strays, step->id);
+    step->flags |= owner == OWNER_UNKNOWN ? STEP_DOUBTFUL : 0;
+    return owner != OWNER_APPLICATION;
 }
 
 static struct step *first_deferred(struct client *client)
@@ -103,19 +113,6 @@ void followups_run_deferred(struct client *client)
     client->is_deferring = client->has_reached_barrier = client->has_lost_db = false;
 }
 
-void followups_take_note(struct client *client, const struct step *note)
-{
-    if (!step_condition_holds(note, client->last_result))
-        return;
-    if (note->kind != STEP_NOTE) {
-        strays_follow_transfer(&client->strays, note, client->worker->now_ms);
-        return;
-    }
-    if (client->strays)
-        strays_take(&client->strays, note->id);
-    step_take_effect(note, client->worker->now_ms);
-}
-
 /* ttlguard's own rights are never lent to a write that the server refused. */
 static bool may_repair(const struct client *client, const struct step *step)
 {
@@ -124,16 +121,35 @@ static bool may_repair(const struct client *client, const struct step *step)
     return step->kind != STEP_LIFT && may_have_written && client->conversation.is_logged_in;
 }
 
+void followups_take_note(struct client *client, const struct step *note)
+{
+    int64_t now_ms = client->worker->now_ms;
+    if (!step_condition_holds(note, client->last_result))
+        return;
+    if (note->kind == STEP_MOVE || note->kind == STEP_COPY) {
+        strays_follow_transfer(&client->strays, note, now_ms);
+    } else if (note->kind == STEP_GRACE) {
+        if (may_repair(client, note) && client->exec != EXEC_ABORTED && !client->has_lost_db)
+            buffer_append(&client->graces, step_record(note));
+    } else if (note->kind == STEP_NOTE || ledger_has_fresh_default(note->id, now_ms)) {
+        if (client->strays && note->owner == OWNER_APPLICATION)
+            strays_take(&client->strays, note->id);
+        step_take_effect(note, now_ms);
+        if (note->outcome > OUTCOME_FAILED && note->outcome != OUTCOME_NONE)
+            tally_report_sign(note->tally, note->outcome);
+    }
+}
+
 static void repair(struct client *client, const struct step *step, struct slice error)
 {
     struct slice code = reply_error_code(error);
-    /* On a replica nothing was written, whatever a script declared. */
-    if (!may_repair(client, step) || slice_equals(code, SLICE("READONLY")))
+    if (!may_repair(client, step) || step_is_moot(error))
         return;
     buffer_append(&client->repairs, step_record(step));
     log_warning(
         "the server answered %.*s to a follow-up on a client's connection, so ttlguard repeats it on its "
-        "own, which is slower; if an ACL is the cause, grant that user +expire +pexpire +persist",
+        "own, which is slower; if an ACL is the cause, grant that user the commands that `check --connect` "
+        "names",
         (int)code.length, code.data);
 }
 
@@ -168,6 +184,10 @@ void followups_request_repairs(struct client *client)
         client_ask(client, ERRAND_REPAIR, buffer_slice(&client->repairs));
         buffer_release(&client->repairs);
     }
+    if (buffer_length(&client->graces)) {
+        upstream_ask(client->upstream, ERRAND_REPAIR, buffer_slice(&client->graces), NULL);
+        buffer_release(&client->graces);
+    }
 }
 
 void followups_hand_over(struct client *client)
@@ -180,9 +200,11 @@ void followups_hand_over(struct client *client)
         if (expected->kind != EXPECT_STEP)
             continue;
         const struct step *step = expected_step(expected);
-        if (step->kind == STEP_MOVE || step->kind == STEP_COPY)
+        if (step->kind == STEP_ANSWER)
+            client->last_result = step->outcome == OUTCOME_REJECTED ? RESULT_ERROR : RESULT_VALUE;
+        else if (step->kind == STEP_MOVE || step->kind == STEP_COPY || step->kind == STEP_GRACE)
             followups_take_note(client, step);
-        else if (!step_is_note(step) && may_repair(client, step))
+        else if (step_is_followup(step) && may_repair(client, step))
             buffer_append(&client->repairs, step_record(step));
     }
 
@@ -194,9 +216,12 @@ void followups_hand_over(struct client *client)
             buffer_append(&client->repairs, step_record(step));
         buffer_consume(&client->deferred, step_record(step).length);
     }
+    if (client->conversation.is_logged_in)
+        buffer_append(&client->repairs, buffer_slice(&client->postponed));
     followups_request_repairs(client);
 
     buffer_release(&pending->entries);
+    buffer_release(&client->postponed);
     buffer_release(&client->deferred);
     strays_release(&client->strays);
     conversation_abandon_transaction(client);

@@ -1,5 +1,7 @@
 #include "relay/relay.h"
 
+#include <semaphore.h>
+
 #include "base/memory.h"
 #include "relay/worker.h"
 
@@ -32,6 +34,29 @@ struct relay *relay_start(struct listener **listeners, size_t listener_count, st
     }
     worker_start(relay->worker);
     return relay;
+}
+
+struct swap {
+    struct worker *worker;
+    const struct policy *policy;
+    sem_t done;
+};
+
+static void swap_policy(void *context)
+{
+    struct swap *swap = context;
+    swap->worker->policy = swap->policy;
+    sem_post(&swap->done);
+}
+
+void relay_set_policy(struct relay *relay, const struct policy *policy)
+{
+    struct swap swap = {.worker = relay->worker, .policy = policy};
+    sem_init(&swap.done, 0, 0);
+    mailbox_post((struct letter){relay->worker->mailbox, swap_policy, &swap});
+    while (sem_wait(&swap.done))
+        ;
+    sem_destroy(&swap.done);
 }
 
 static void stop_accepting(void *context)

@@ -10,5 +10,8 @@ struct relay;
 struct relay *relay_start(struct listener **listeners, size_t listener_count, struct upstream *upstream,
                           const struct policy *policy);
 
+/* Returns when every worker uses the new policy, so that the old one can be freed. */
+void relay_set_policy(struct relay *relay, const struct policy *policy);
+
 /* Stops accepting, finishes what is in flight, and frees the relay. Blocks for a few seconds at most. */
 void relay_stop(struct relay *relay);

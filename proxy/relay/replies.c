@@ -85,7 +85,7 @@ static inline void move_on(struct client *client)
     }
 
     bool is_following_up = next && (next->kind == EXPECT_OWN_SELECT ||
-                                    (next->kind == EXPECT_STEP && expected_step(next)->kind != STEP_LIFT));
+                                    (next->kind == EXPECT_STEP && step_is_followup(expected_step(next))));
     bool is_repairing = buffer_length(&client->repairs) || (client->is_holding && client->errands);
     hold_output(client, is_following_up || is_repairing);
 }
@@ -158,6 +158,24 @@ static inline bool open_frame(struct client *client, struct slice input)
     return !link->framer.broken;
 }
 
+/* Gives the client a reply of ttlguard's making in place of the server's. */
+static void replace_reply(struct client *client, struct expectation *expected, struct slice frame)
+{
+    struct link *link = &client->link;
+    const struct step *answer = expected_step(expected);
+    struct slice reply = step_condition_holds(answer, link->frame_result) ? step_text(answer) : frame;
+    if (answer->outcome == OUTCOME_REJECTED && !client->conversation.is_logged_in)
+        reply = SLICE("-NOAUTH Authentication required.\r\n");
+    else if (answer->outcome == OUTCOME_REJECTED)
+        count_outcome(answer->tally, OUTCOME_REJECTED);
+
+    pass_on(client);
+    if (!conversation_is_muted(&client->conversation))
+        buffer_append(&client->channel.out, reply);
+    discard(client, frame.length);
+    finish_command(client, expected, link->frame_result);
+}
+
 static void close_collected_frame(struct client *client, enum frame_fate fate)
 {
     struct link *link = &client->link;
@@ -168,12 +186,14 @@ static void close_collected_frame(struct client *client, enum frame_fate fate)
         link->passed += frame.length;
         if (subscriptions_confirm(&client->conversation, expected, frame))
             finish_command(client, expected, RESULT_VALUE);
-        return;
+    } else if (expected->kind == EXPECT_STEP && expected_step(expected)->kind == STEP_ANSWER) {
+        replace_reply(client, expected, frame);
+    } else {
+        followups_hear(client, expected, frame, link->frame_result);
+        discard(client, frame.length);
+        pending_pop(&link->pending);
+        move_on(client);
     }
-    followups_hear(client, expected, frame, link->frame_result);
-    discard(client, frame.length);
-    pending_pop(&link->pending);
-    move_on(client);
 }
 
 static inline void close_frame(struct client *client)

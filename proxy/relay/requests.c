@@ -24,8 +24,8 @@ static void discard_request(struct client *client, const struct request *request
 static void send_request(struct client *client, const struct request *request, struct plan *plan)
 {
     struct buffer *out = &client->link.channel.out;
-    size_t count = request->count + (plan->form == PLAN_EXTENDED ? 2 : 0);
-    if (plan->form == PLAN_REWRITTEN) {
+    size_t count = request->count + (plan->form == PLAN_EXTENDED ? plan->added : 0);
+    if (plan->form == PLAN_REWRITTEN || plan->form == PLAN_REJECTED) {
         discard_request(client, request);
     } else if (request->is_inline || (plan->form == PLAN_EXTENDED && count > 9)) {
         discard_request(client, request);
@@ -89,6 +89,9 @@ static void make_plan(struct client *client, const struct command *command, cons
         .may_have_strays = transaction->has_recall,
         .unsettled = client->unsettled,
         .now_ms = client->worker->now_ms,
+        .wall_ms = client->worker->wall_ms,
+        .random = client->worker->random++,
+        .can_delay = client->facts.is_usable,
     };
     plan_reset(plan);
     if (command)
@@ -114,6 +117,8 @@ static bool forward_request(struct client *client, const struct request *request
     if (plan->form == PLAN_WAIT)
         return false;
     count(COUNTER_COMMANDS, 1);
+    if (plan->shortfall)
+        log_warning("%s", plan->shortfall);
 
     if (buffer_length(&plan->before)) {
         send_approved(client);
@@ -123,6 +128,11 @@ static bool forward_request(struct client *client, const struct request *request
     send_request(client, request, plan);
     for (const struct step *note = steps_first(&plan->notes); note; note = steps_next(&plan->notes, note))
         followups_expect(client, notes_go_to, note);
+    if (buffer_length(&client->postponed) && !client->is_watching && !client->transaction.is_open &&
+        !client->awaits_reply) {
+        buffer_move(&plan->after, &client->postponed, buffer_length(&client->postponed));
+        buffer_release(&client->postponed);
+    }
     if (buffer_length(&plan->after)) {
         send_approved(client);
         followups_add(client, &plan->after);

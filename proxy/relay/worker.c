@@ -15,6 +15,7 @@ void worker_note_change(struct client *client)
 static void advance_changed_clients(struct worker *worker)
 {
     worker->now_ms = clock_steady_ms();
+    worker->wall_ms = clock_wall_ms();
     for (struct client *client; (client = TAILQ_FIRST(&worker->changed));) {
         TAILQ_REMOVE(&worker->changed, client, of_changed);
         client->has_changed = false;

@@ -13,7 +13,8 @@ struct worker {
     struct mailbox *mailbox;
     struct relay *relay;
     const struct policy *policy;
-    int64_t now_ms; /* steady; read once per pass of the loop */
+    int64_t now_ms, wall_ms; /* read once per pass of the loop */
+    uint64_t random;
 
     LIST_HEAD(, client) clients;
     TAILQ_HEAD(, client) changed;

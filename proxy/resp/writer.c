@@ -29,10 +29,20 @@ static char *put_header(char *at, char type, size_t number)
     return put_line_end(put_digits(at + 1, number));
 }
 
-void resp_write_array(struct buffer *out, size_t count)
+static void write_header(struct buffer *out, char type, size_t number)
 {
     char *start = buffer_reserve(out, MAX_HEADER);
-    buffer_commit(out, (size_t)(put_header(start, '*', count) - start));
+    buffer_commit(out, (size_t)(put_header(start, type, number) - start));
+}
+
+void resp_write_array(struct buffer *out, size_t count)
+{
+    write_header(out, '*', count);
+}
+
+void resp_write_integer(struct buffer *out, size_t number)
+{
+    write_header(out, ':', number);
 }
 
 void resp_write_bulk(struct buffer *out, struct slice bytes)

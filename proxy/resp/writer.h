@@ -10,3 +10,6 @@ void resp_write_bulk(struct buffer *out, struct slice bytes);
 void resp_write_number(struct buffer *out, int64_t number);
 
 void resp_write_command(struct buffer *out, const struct slice *arguments, size_t count);
+
+/* An integer reply. */
+void resp_write_integer(struct buffer *out, size_t number);

@@ -67,9 +67,9 @@ TEST(own_keys_win_over_merged_ones_and_earlier_merges_over_later)
                                                 "- {match: d, ttl: *t}\n");
     const struct rule *rules = settings->policy.rules;
     ck_assert_str_eq(rules[2].name, "c");
-    ck_assert_int_eq(rules[2].ttl_ms, 1000);
+    ck_assert_int_eq(rules[2].lifetime.ttl_ms, 1000);
     ck_assert_int_eq(rules[2].selector.dbs[0], 3);
-    ck_assert_int_eq(rules[3].ttl_ms, 2000);
+    ck_assert_int_eq(rules[3].lifetime.ttl_ms, 2000);
     settings_free(settings);
 }
 

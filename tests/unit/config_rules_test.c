@@ -10,7 +10,7 @@ TEST(rules_and_exemptions_become_a_compiled_policy)
                                                 "- {match: 's:*', ttl: 90}\n");
     const struct policy *policy = &settings->policy;
     ck_assert_str_eq(policy_rule_for(policy, 0, SLICE("42"))->name, "7");
-    ck_assert_int_eq(policy_rule_for(policy, 0, SLICE("c:a"))->ttl_ms, 3600000);
+    ck_assert_int_eq(policy_rule_for(policy, 0, SLICE("c:a"))->lifetime.ttl_ms, 3600000);
     ck_assert_str_eq(policy_rule_for(policy, 9, SLICE("s:a"))->name, "s:*");
     ck_assert_ptr_null(policy_rule_for(policy, 1, SLICE("c:a")));
     ck_assert_ptr_null(policy_rule_for(policy, 5, SLICE("c:a")));
@@ -37,7 +37,7 @@ TEST(ttl_options_come_first_and_may_hide_the_files_rules)
     struct settings_source options = {.ttl_rules = rules, .ttl_rule_count = 1};
     struct settings *settings = config_accepted_with(SLICE("rules: {match: 'a=b', ttl: 1}"), options);
     ck_assert_uint_eq(settings->policy.rule_count, 2);
-    ck_assert_int_eq(policy_rule_for(&settings->policy, 0, SLICE("a=b"))->ttl_ms, 300000);
+    ck_assert_int_eq(policy_rule_for(&settings->policy, 0, SLICE("a=b"))->lifetime.ttl_ms, 300000);
     settings_free(settings);
 
     rules[0] = "a:*";
@@ -116,4 +116,40 @@ TEST(fifty_thousand_rules_are_the_limit)
     buffer_printf(&yaml, "- {match: more, ttl: 1}\n");
     config_assert_refused(buffer_slice(&yaml), (struct settings_source){0}, "more than 50000 rules");
     buffer_release(&yaml);
+}
+
+TEST(rule_keys_are_read_as_people_type_them)
+{
+    struct settings *settings =
+        config_accepted("rules:\n"
+                        "- {match: a, max_ttl: 1h, jitter: 10 %, renew: Access, keep_ttl: yes}\n"
+                        "- match: b\n  expire_at: 2:30\n  max_ttl: 1d\n  jitter: 5m\n  mode: REJECT\n"
+                        "- {match: c, fields: {match: otp, max_ttl: 60}, hset_as: HSETEX}\n");
+    const struct rule *rules = settings->policy.rules;
+    ck_assert(rules[0].lifetime.ttl_ms == 3600000 && rules[0].renew == RENEW_ON_ACCESS && rules[0].keep_ttl);
+    ck_assert_double_eq_tol(rules[0].jitter.share, 0.1, 1e-9);
+    ck_assert(rules[1].expire_at.seconds == 9000 && !rules[1].lifetime.ttl_ms &&
+              rules[1].mode == MODE_REJECT);
+    ck_assert(!rule_has_default(&rules[2]) && rules[2].hset_as_hsetex);
+    ck_assert_int_eq(rule_field_for(&rules[2], SLICE("otp"))->lifetime.ttl_ms, 60000);
+    settings_free(settings);
+}
+
+TEST(rule_keys_that_make_no_sense_are_refused)
+{
+    static const struct config_mistake MISTAKES[] = {
+        {"rules: {match: a, ttl: 2h, max_ttl: 1h}", "max_ttl is less than ttl"},
+        {"rules: {match: a, ttl: 1, expire_at: '00:00'}", "remove one of them"},
+        {"rules: {match: a, expire_at: '24:00'}", "expected a time of day"},
+        {"rules: {match: a, expire_at: '00:00', renew: write}", "needs a ttl"},
+        {"rules: {match: a, ttl: 1, renew: acess}", "did you mean 'access'"},
+        {"rules: {match: a, ttl: 1, jitter: 150%}", "up to 100%"},
+        {"rules: {match: a, ttl: 1, hset_as: hsetex}", "hset_as needs fields"},
+        {"rules: {match: a, fields: [{match: b}]}", "'ttl' is missing"},
+        {"rules: {match: a, fields: [{match: '*', ttl: 1}, {match: b, ttl: 2}]}", "can never apply"},
+        {"mode: reject", "expected enforce or observe"},
+        {"timezone: Mars/Olympus", "no such zone"},
+        {"include: nowhere/rules.yaml", "cannot read"},
+    };
+    config_assert_mistakes(MISTAKES, COUNT_OF(MISTAKES));
 }
