@@ -60,7 +60,7 @@ lint-installed:
 	@scripts/lint.sh $(LANGUAGE) $(CPPFLAGS) -Itests
 
 bench:
-	+@$(call prepare,server bench,ttlguard)
+	+@$(call prepare,server bench,ttlguard load)
 	tests/bench/bench.py $(BUILD)/ttlguard $(BENCH)
 
 clean:
@@ -77,6 +77,9 @@ $(BUILD)/unit: $(call objects,tests/unit/*.c proxy/*/*.c)
 
 $(BUILD)/system-tests: $(call objects,tests/harness/*.c tests/harness/scenario/*.c tests/faults/*.c) \
 		$(call objects,proxy/base/*.c proxy/command/*.c)
+	$(link)
+
+$(BUILD)/load: $(call objects,tests/bench/load.c proxy/base/*.c proxy/resp/*.c proxy/net/*.c proxy/config/file.c)
 	$(link)
 
 # Without CFLAGS: the server that loads it has no sanitizer.

@@ -4,7 +4,7 @@
 
 static const struct subcommand SUBCOMMANDS[] = {
     {"run", cli_run, OPTIONS_RULES | OPTIONS_ADDRESSES, .summary = "Run the proxy"},
-    {"check", cli_check, OPTIONS_RULES | OPTIONS_ADDRESSES, .summary = "Validate a configuration"},
+    {"check", cli_check, OPTIONS_RULES | OPTIONS_ADDRESSES | OPTIONS_CHECK, .summary = "Validate a configuration"},
     {"explain", cli_explain, OPTIONS_RULES | OPTIONS_EXPLAIN,
      .summary = "Show the rule for a command and what the server would get",
      .operands = "[COMMAND [ARG...]]"},

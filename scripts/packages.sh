@@ -10,10 +10,11 @@ needs() {
     cat <<'TABLE'
 build  build-essential  program  cc
 build  pkg-config       program  pkg-config
-build  libevent-dev     library  libevent_core libevent_extra libevent_pthreads
+build  libevent-dev     library  libevent_core libevent_extra
 build  libhiredis-dev   library  hiredis
 build  libyaml-dev      library  yaml-0.1
 build  libxxhash-dev    library  libxxhash
+build  uthash-dev       header   uthash.h
 server redis-server     program  redis-server
 server redis-tools      program  redis-cli
 test   check            library  check
@@ -30,6 +31,7 @@ TABLE
 is_present() {
     case $1 in
     program) PATH=$PATH:/usr/sbin command -v "$2" >/dev/null ;;
+    header) cc -E -include "$2" - </dev/null >/dev/null 2>&1 ;;
     library) pkg-config --exists "$2" 2>/dev/null ;;
     esac
 }

@@ -1,21 +1,31 @@
-/* Loading the settings, which is all that `check` does and how every other subcommand begins. */
+/* ttlguard check: validates the configuration, and with --connect holds it against the server. */
 #include <stdio.h>
 
+#include "audit/checkup.h"
 #include "cli/cli.h"
-
-struct settings *cli_load_settings(const struct options *options)
-{
-    struct buffer problem = {0};
-    struct settings *settings = settings_load(&options->source, &problem);
-    if (!settings)
-        fprintf(stderr, "ttlguard: %s\n", buffer_text(&problem));
-    buffer_release(&problem);
-    return settings;
-}
 
 static const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+static enum exit_status check_server(const struct settings *settings)
+{
+    struct session session;
+    struct checkup checkup = {.session = &session, .settings = settings};
+    if (!cli_connect(&session, settings, &checkup.facts))
+        return EXIT_IO;
+    checkup_run(&checkup);
+
+    bool is_complete = session_is_open(&session);
+    if (is_complete)
+        printf("%sThe server %s answers: %zu warning%s\n", buffer_text(&checkup.report),
+               checkup.facts.version, checkup.warnings, plural(checkup.warnings));
+    else
+        fprintf(stderr, "ttlguard: the check was cut short: %s\n", session.problem);
+    buffer_release(&checkup.report);
+    session_close(&session);
+    return is_complete ? EXIT_FINE : EXIT_IO;
 }
 
 enum exit_status cli_check(const struct options *options)
@@ -37,6 +47,7 @@ enum exit_status cli_check(const struct options *options)
         printf(" %s", address_format(&settings->listeners[i].address).text);
     printf(", upstream %s, admin %s\n", address_format(&settings->upstream.address).text,
            settings->admin_enabled ? address_format(&settings->admin).text : "off");
+    enum exit_status status = options->connects ? check_server(settings) : EXIT_FINE;
     settings_free(settings);
-    return EXIT_FINE;
+    return status;
 }

@@ -66,6 +66,13 @@ static const char *store_db(struct options *options, const char *value)
     return NULL;
 }
 
+static const char *store_connect(struct options *options, const char *value)
+{
+    (void)value;
+    options->connects = true;
+    return NULL;
+}
+
 static const struct option_row {
     const char *name;
     char letter;
@@ -83,6 +90,7 @@ static const struct option_row {
     {"admin", 0, OPTIONS_ADDRESSES, "ADDRESS", store_admin, "Metrics and health, or off (" DEFAULT_ADMIN ")"},
     {"db", 0, OPTIONS_EXPLAIN, "N", store_db, "The database that the client is in (0)"},
     {"key", 0, OPTIONS_EXPLAIN, "KEY", store_key, "Explain a key in place of a command"},
+    {"connect", 0, OPTIONS_CHECK, NULL, store_connect, "Also hold the rules against the server"},
     {"help", 'h', UINT_MAX, NULL, NULL, "Show this help"},
 };
 

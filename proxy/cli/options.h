@@ -8,6 +8,7 @@ enum option_group {
     OPTIONS_RULES = 1 << 0,
     OPTIONS_ADDRESSES = 1 << 1,
     OPTIONS_EXPLAIN = 1 << 2,
+    OPTIONS_CHECK = 1 << 3,
 };
 
 /* One row of a table, which a row without a name ends. */

@@ -178,8 +178,14 @@ static const char *hint_for_line(struct slice source, size_t wanted)
     for (size_t i = 0; i < source.length && line <= wanted; i++) {
         char character = source.data[i];
         line += character == '\n';
+        /* A key with no space after it spoils the next line, not its own. */
+        if (line + 1 >= wanted && line <= wanted &&
+            slice_starts_with(slice_from(source, i), SLICE("\xc2\xa0")))
+            return "; this line or the one before holds a no-break space, so retype its spaces";
         if (line != wanted || !character)
             continue;
+        if (slice_starts_with(slice_from(source, i), SLICE("```")))
+            return "; remove the Markdown fence";
         if (character == '\t')
             return "; indent with spaces, not tabs";
         in_quotes ^= character == '\'' || character == '"';

@@ -172,3 +172,10 @@ struct slice reply_info_field(const redisReply *info, const char *name)
             return (struct slice){line + length + 2, strcspn(line + length + 2, "\r\n")};
     return SLICE("");
 }
+
+const redisReply *reply_scan_page(const redisReply *page, unsigned long long *cursor)
+{
+    bool is_page = reply_is(page, REDIS_REPLY_ARRAY) && page->elements == 2;
+    *cursor = is_page ? strtoull(reply_text(page->element[0]).data, NULL, 10) : 0;
+    return is_page ? page->element[1] : NULL;
+}

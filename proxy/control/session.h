@@ -61,3 +61,6 @@ const redisReply *reply_field(const redisReply *pairs, const char *name);
 
 /* In the reply to INFO, the value of the line that `name` starts; empty if there is none. */
 struct slice reply_info_field(const redisReply *info, const char *name);
+
+/* In the reply to SCAN, the keys, and the next cursor. NULL and a cursor of zero if it is anything else. */
+const redisReply *reply_scan_page(const redisReply *page, unsigned long long *cursor);

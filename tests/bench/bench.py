@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import report
-from contenders import CONTENDERS, Contender, Programs, stage
+from contenders import Contender, Programs, stage
 from loads import Figures
 from processes import BenchError
 from suites import SUITES, Suite
@@ -21,12 +21,11 @@ QUICK_SHARE = 0.05
 
 def measure(programs: Programs, suite: Suite, rounds: int, share: float) -> report.Results:
     """Contenders take turns, so that a slow spell of the machine falls on all of them."""
-    samples: dict[Contender, list[Figures]] = {contender: [] for contender in CONTENDERS}
+    samples: dict[Contender, list[Figures]] = {contender: [] for contender in suite.contenders}
     for _ in range(rounds):
-        for contender in CONTENDERS:
+        for contender in suite.contenders:
             with stage(programs, contender, suite.proxy_alone) as running:
                 samples[contender].append(suite.load.measure(running, share))
-                running.check_every_key_expires()
     return {
         contender: {metric: statistics.median(run[metric] for run in runs) for metric in runs[0]}
         for contender, runs in samples.items()

@@ -15,7 +15,8 @@ SERVERS = Path.home() / ".cache/ttlguard/servers"
 TTL_S = 3600
 RULE_COUNT = 50
 KEY_PREFIX = f"app{RULE_COUNT}:"  # the last rule's
-MAX_CLIENTS = 5000
+MAX_CLIENTS = 9900
+LONG_TIMEOUT_S = 600
 
 
 @dataclass(frozen=True)
@@ -63,20 +64,24 @@ listen bench
     version_flag="-v",
 )
 
-TTLGUARD = Contender(
-    "ttlguard",
-    program="ttlguard",
-    arguments="run -c {file}",
-    configuration="""\
-listen: {host}:{port}
-upstream: {host}:{server_port}
-admin: {host}:{spare_port}
-rules:
-"""
-    + "".join(f"  - match: 'app{n + 1}:*'\n    ttl: {TTL_S}\n" for n in range(RULE_COUNT)),
-    sets_expiry=True,
-)
 
+def ttlguard(
+    name: str = "ttlguard",
+    rules: int = RULE_COUNT,
+    pattern: str = "app{n}:*",
+    rule: str = f"ttl: {TTL_S}",
+    top_level: str = "",
+    upstream: str = "",
+) -> Contender:
+    """Its last rule is the one for KEY_PREFIX. The last two arguments add keys to those mappings."""
+    numbers = [*range(RULE_COUNT + 1, RULE_COUNT + rules), RULE_COUNT]
+    lines = [f"- {{match: '{pattern.format(n=n)}', {rule}}}" for n in numbers]
+    literal = "\n".join([top_level, "rules:", *lines]).replace("{", "{{").replace("}", "}}")
+    addresses = "listen: {host}:{port}\nadmin: {host}:{spare_port}\nupstream:\n  url: {host}:{server_port}\n"
+    return Contender(name, "ttlguard", "run -c {file}", f"{addresses}  {upstream}\n{literal}\n", sets_expiry=True)
+
+
+TTLGUARD = ttlguard()
 CONTENDERS = (DIRECT, TWEMPROXY, HAPROXY, TTLGUARD)
 
 
@@ -85,8 +90,8 @@ class Programs:
     ttlguard: Path
 
     def find(self, name: str) -> str:
-        if name == TTLGUARD.program:
-            path = shutil.which(self.ttlguard.absolute())
+        if name in ("ttlguard", "load"):
+            path = shutil.which(self.ttlguard.absolute().with_name(name))
         else:
             newest_first = sorted(
                 SERVERS.glob("redis-*/bin"),
@@ -119,11 +124,15 @@ class Stage:
     def entrance(self) -> Service:
         return self.proxy or self.server
 
-    def check_every_key_expires(self) -> None:
+    def ask_server(self, *words: str) -> str:
         cli = [self.programs.find("redis-cli"), "-h", HOST, "-p", str(self.server.port)]
-        keyspace = output_of([*cli, "info", "keyspace"])
-        counts = re.search(r"keys=(\d+),expires=(\d+)", keyspace)
-        if not counts or counts[1] != counts[2]:
+        return output_of([*cli, *words], LONG_TIMEOUT_S)
+
+    def check_every_key_expires(self) -> None:
+        """As a whole, or by its fields."""
+        keyspace = self.ask_server("info", "keyspace")
+        counts = re.search(r"keys=(\d+),expires=(\d+)(?:.*subexpiry=(\d+))?", keyspace)
+        if not counts or counts[1] not in (counts[2], counts[3]):
             raise BenchError(f"{self.contender.name} left no keys, or some without expiry:\n{keyspace}")
 
 
@@ -137,7 +146,7 @@ def stage(programs: Programs, contender: Contender, proxy_alone: bool) -> Iterat
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         port = free_port()
         command = [programs.find("redis-server"), "--bind", HOST, "--port", str(port)]
-        server = stack.enter_context(serving([*command, "--dir", folder, "--save", ""], port, other_cores))
+        server = stack.enter_context(serving([*command, "--dir", folder, "--save", "", "--enable-debug-command", "local"], port, other_cores))
         proxy = None
         if contender.program:
             port = spare_port = free_port()

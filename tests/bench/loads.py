@@ -1,23 +1,26 @@
 """The kinds of work that a contender is given, and the figures that each yields."""
 
-import csv
+import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 from typing import Protocol
 
-from contenders import KEY_PREFIX, TTL_S, Stage
+from contenders import KEY_PREFIX, LONG_TIMEOUT_S, TTL_S, Stage
 from processes import HOST, BenchError, output_of, pinned
 
 KEY_COUNT = 100_000
 VALUE = "v" * 64
-TRAFFIC_TIMEOUT_S = 600
+KEY = KEY_PREFIX + "#" * 12  # load.c puts a random number there
 
 
 class Metric(Enum):
-    THROUGHPUT = "Commands/s"
-    PROXY_CPU = "Proxy CPU, ns/command"
-    SERVER_CPU = "Server CPU, ns/command"
+    THROUGHPUT = "Operations/s"
+    PROXY_CPU = "Proxy CPU, ns/operation"
+    SERVER_CPU = "Server CPU, ns/operation"
+    P50 = "Median latency, µs"
+    P99 = "99th percentile, µs"
     CLIENT_MEMORY = "Proxy memory, bytes/client"
 
 
@@ -29,34 +32,49 @@ class Load(Protocol):
         """Runs `share` of the full load."""
 
 
-def set_command(stage: Stage, key: str) -> list[str]:
-    expiry = [] if stage.contender.sets_expiry else ["EX", str(TTL_S)]
-    return ["SET", KEY_PREFIX + key, VALUE, *expiry]
+def encode(commands: str) -> bytes:
+    """Commands are separated by semicolons."""
+    requests = [command.split() for command in commands.split(";") if command]
+    return "".join(
+        f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words) for words in requests
+    ).encode()
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """redis-benchmark, writing random keys as fast as it can."""
+    """load.c, repeating one operation on random keys as fast as it can."""
 
-    commands: int
-    connections: int
-    pipeline: int
+    operations: int
+    connections: int = 50
+    pipeline: int = 32
+    operation: str = f"SET {KEY} {VALUE}"
+    own_expiry: str = f" EX {TTL_S}"  # what a client without ttlguard adds to the operation
+    keys: int = KEY_COUNT
+    greeting: str = ""
+    reconnects: bool = False
+    prepare: str = ""  # run once, on the server
+    leaves_volatile_keys: bool = True
 
     def measure(self, stage: Stage, share: float) -> Figures:
-        # Whole pipelines only, or redis-benchmark would send more commands than it was asked to.
-        commands = round(self.commands * share / self.pipeline) * self.pipeline
-        client = [stage.programs.find("redis-benchmark"), "--csv", "-h", HOST, "-p", str(stage.entrance.port)]
-        client += f"-n {commands} -c {self.connections} -P {self.pipeline} -r {KEY_COUNT}".split()
-        client += set_command(stage, "__rand_int__")
-
-        watched = {Metric.SERVER_CPU: stage.server}
-        if stage.proxy:
-            watched[Metric.PROXY_CPU] = stage.proxy
-        before = {metric: service.cpu_ns() for metric, service in watched.items()}
-        report = output_of(pinned(client, stage.client_cores), TRAFFIC_TIMEOUT_S)
-        figures = {metric: (watched[metric].cpu_ns() - start) / commands for metric, start in before.items()}
-        _test, per_second, *_latencies = next(csv.reader(report.splitlines()[-1:]))
-        return {**figures, Metric.THROUGHPUT: float(per_second)}
+        operations = max(1, round(self.operations * share / self.pipeline)) * self.pipeline
+        if self.prepare:
+            stage.ask_server("EVAL", self.prepare, "0")
+        watched = {Metric.SERVER_CPU: stage.server, **({Metric.PROXY_CPU: stage.proxy} if stage.proxy else {})}
+        with tempfile.TemporaryDirectory() as folder:
+            greeting, operation = Path(folder, "greeting"), Path(folder, "operation")
+            greeting.write_bytes(encode(self.greeting))
+            operation.write_bytes(encode(self.operation + ("" if stage.contender.sets_expiry else self.own_expiry)))
+            sizes = [operations, self.connections, self.pipeline, self.keys, int(self.reconnects)]
+            client = [stage.programs.find("load"), f"{HOST}:{stage.entrance.port}", *map(str, [*sizes, greeting, operation])]
+            before = {metric: service.cpu_ns() for metric, service in watched.items()}
+            report = output_of(pinned(client, stage.client_cores), LONG_TIMEOUT_S)
+        figures = {metric: (watched[metric].cpu_ns() - start) / operations for metric, start in before.items()}
+        figures[Metric.THROUGHPUT], *latencies = map(float, report.split())
+        if self.connections == 1:
+            figures[Metric.P50], figures[Metric.P99] = latencies
+        if self.leaves_volatile_keys:
+            stage.check_every_key_expires()
+        return figures
 
 
 @dataclass(frozen=True)
@@ -77,10 +95,8 @@ class IdleClients:
 
     @staticmethod
     def _add_client(stage: Stage, connections: ExitStack) -> None:
-        words = set_command(stage, "idle")
-        request = f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
         connection = connections.enter_context(stage.entrance.connect())
-        connection.sendall(request.encode())
+        connection.sendall(encode(f"SET {KEY} {VALUE}"))
         with connection.makefile("rb") as replies:
             reply = replies.readline()
         if reply != b"+OK\r\n":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from contenders import CONTENDERS, RULE_COUNT, TTLGUARD, Contender, Programs
+from contenders import CONTENDERS, RULE_COUNT, Contender, Programs
 from loads import KEY_COUNT, VALUE, Figures, Metric
 from processes import ALL_CORES
 from suites import Suite, Target
@@ -27,7 +27,7 @@ def setting(programs: Programs, rounds: int, share: float) -> str:
         f"- Writes: {len(VALUE)}-byte values, over {KEY_COUNT:,} random keys. ttlguard has {RULE_COUNT} "
         "rules and gets plain `SET`; the others get `SET ... EX`.\n"
         f"- Figures: medians of {rounds}, at {share:.0%} of the full loads. "
-        "In brackets: ttlguard's figure divided by that one.\n"
+        "In brackets: the last column's figure divided by that one.\n"
     )
 
 
@@ -36,22 +36,25 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _cell(results: Results, contender: Contender, metric: Metric) -> str:
-    figure = results[contender].get(metric)
+    figure, subject = results[contender].get(metric), list(results)[-1]
     if figure is None:
         return ""
-    if contender is TTLGUARD or not figure:
+    if contender is subject or not figure or metric not in results[subject]:
         return f"{figure:,.0f}"
-    return f"{figure:,.0f} ({results[TTLGUARD][metric] / figure:.2f})"
+    return f"{figure:,.0f} ({results[subject][metric] / figure:.2f})"
 
 
 def _verdict(results: Results, target: Target) -> str:
-    figure = results[TTLGUARD][target.metric]
-    limit, measured = f"{target.at_most:,.0f}", f"{figure:,.0f}"
+    subject = target.subject or list(results)[-1]
+    figure = results[subject][target.metric]
+    limit, measured = f"{target.limit:,.0f}", f"{figure:,.0f}"
     if target.relative_to:
         figure /= results[target.relative_to][target.metric]
-        limit, measured = f"{target.at_most:.2f} of {target.relative_to.name}'s", f"{figure:.2f}"
-    outcome = "met" if figure <= target.at_most else "**missed**"
-    return f"Target ({target.metric.value}): at most {limit}. Measured {measured}: {outcome}."
+        limit, measured = f"{target.limit:.2f} × {target.relative_to.name}", f"{figure:.2f}"
+    is_floor = target.metric is Metric.THROUGHPUT
+    outcome = "met" if (figure >= target.limit if is_floor else figure <= target.limit) else "**missed**"
+    bound = "at least" if is_floor else "at most"
+    return f"- {subject.name}, {target.metric.value}: {bound} {limit}. Measured {measured}: {outcome}."
 
 
 def section(suite: Suite, results: Results) -> str:
@@ -59,7 +62,7 @@ def section(suite: Suite, results: Results) -> str:
     table += [
         _row([metric.value, *(_cell(results, each, metric) for each in results)])
         for metric in Metric
-        if metric in results[TTLGUARD]
+        if any(metric in figures for figures in results.values())
     ]
     verdicts = [_verdict(results, target) for target in suite.targets]
-    return "\n\n".join([f"## {suite.title}", "\n".join(table), *verdicts]) + "\n"
+    return "\n\n".join([f"## {suite.title}", "\n".join(table), "\n".join(verdicts)]).rstrip() + "\n"

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from contenders import TWEMPROXY, Contender
-from loads import IdleClients, Load, Metric, Traffic
+from contenders import CONTENDERS, HAPROXY, TTL_S, TTLGUARD, TWEMPROXY, Contender, ttlguard
+from loads import KEY, VALUE, IdleClients, Load, Metric, Traffic
 
 
 @dataclass(frozen=True)
 class Target:
     metric: Metric
-    at_most: float
-    relative_to: Contender | None = None  # makes `at_most` a ratio
+    limit: float  # a floor for throughput, otherwise a ceiling
+    relative_to: Contender | None = None  # makes the limit a ratio
+    subject: Contender | None = None  # the last contender by default
 
 
 @dataclass(frozen=True)
@@ -18,27 +19,51 @@ class Suite:
     name: str
     title: str
     load: Load
-    proxy_alone: bool = False
     targets: tuple[Target, ...] = ()
+    contenders: tuple[Contender, ...] = CONTENDERS
+    proxy_alone: bool = False
+
+
+def many_rules(name: str, pattern: str) -> Suite:
+    one, many = ttlguard("1 rule", 1, pattern), ttlguard("1,000 rules", 1000, pattern)
+    title = f"Pipelined SET under rules like `{pattern.format(n='N')}`, the proxy alone on a core"
+    return Suite(name, title, Traffic(3_200_000), (Target(Metric.PROXY_CPU, 1.2, one),), (one, many), True)
+
+
+def against_haproxy(name: str, title: str, load: Load, subject: Contender = TTLGUARD) -> Suite:
+    return Suite(name, title, load, (Target(Metric.THROUGHPUT, 0.9, HAPROXY),), (HAPROXY, subject))
 
 
 SUITES = (
     Suite(
         "pipelined",
         "50 connections, pipeline 32, the proxy alone on a core",
-        Traffic(commands=3_200_000, connections=50, pipeline=32),
+        Traffic(3_200_000),
+        (Target(Metric.PROXY_CPU, 0.5, TWEMPROXY),),
         proxy_alone=True,
-        targets=(Target(Metric.PROXY_CPU, at_most=0.5, relative_to=TWEMPROXY),),
     ),
-    Suite(
-        "unpipelined",
-        "50 connections, no pipeline, nothing pinned",
-        Traffic(commands=300_000, connections=50, pipeline=1),
-    ),
+    Suite("unpipelined", "50 connections, no pipeline", Traffic(300_000, pipeline=1)),
     Suite(
         "idle",
         "Idle clients that have each run one command",
         IdleClients(clients=4000),
-        targets=(Target(Metric.CLIENT_MEMORY, at_most=2048),),
+        (Target(Metric.CLIENT_MEMORY, 2048),),
+    ),
+    many_rules("prefixes", "app{n}:*"),
+    many_rules("infixes", "*p{n}:*"),
+    against_haproxy(
+        "incr",
+        "Pipelined INCR; HAProxy's client sends the EXPIRE itself",
+        Traffic(1_600_000, operation=f"INCR {KEY}", own_expiry=f"; EXPIRE {KEY} {TTL_S} NX"),
+    ),
+    against_haproxy(
+        "hset",
+        "Pipelined HSET under a field rule; HAProxy's client sends the HEXPIRE itself",
+        Traffic(
+            800_000,
+            operation=f"HSET {KEY} otp 1 name {VALUE}",
+            own_expiry=f"; HEXPIRE {KEY} {TTL_S} NX FIELDS 1 otp",
+        ),
+        ttlguard(rule=f"fields: [{{match: otp, ttl: {TTL_S}}}]"),
     ),
 )
