@@ -3,11 +3,16 @@
 #include "cli/options.h"
 
 static const struct subcommand SUBCOMMANDS[] = {
-    {"run", cli_run, OPTIONS_RULES | OPTIONS_ADDRESSES, .summary = "Run the proxy"},
-    {"check", cli_check, OPTIONS_RULES | OPTIONS_ADDRESSES | OPTIONS_CHECK, .summary = "Validate a configuration"},
+    {"run", cli_run, OPTIONS_RULES | OPTIONS_SERVER | OPTIONS_ADDRESSES, .summary = "Run the proxy"},
+    {"check", cli_check, OPTIONS_RULES | OPTIONS_SERVER | OPTIONS_ADDRESSES | OPTIONS_CHECK,
+     .summary = "Validate a configuration"},
     {"explain", cli_explain, OPTIONS_RULES | OPTIONS_EXPLAIN,
      .summary = "Show the rule for a command and what the server would get",
      .operands = "[COMMAND [ARG...]]"},
+    {"audit", cli_audit, OPTIONS_RULES | OPTIONS_SERVER | OPTIONS_SCAN | OPTIONS_AUDIT,
+     .summary = "Report the keys that lack expiry"},
+    {"fix", cli_fix, OPTIONS_RULES | OPTIONS_SERVER | OPTIONS_SCAN | OPTIONS_FIX,
+     .summary = "Give existing keys the expiry that their rule asks for"},
     {0},
 };
 

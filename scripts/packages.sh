@@ -14,15 +14,19 @@ build  libevent-dev     library  libevent_core libevent_extra
 build  libhiredis-dev   library  hiredis
 build  libyaml-dev      library  yaml-0.1
 build  libxxhash-dev    library  libxxhash
+build  libjansson-dev   library  jansson
 build  uthash-dev       header   uthash.h
 server redis-server     program  redis-server
 server redis-tools      program  redis-cli
 test   check            library  check
+test   jq               program  jq
+test   prometheus       program  promtool
 lint   clang-format     program  clang-format
 lint   clang-tidy       program  clang-tidy
 lint   shellcheck       program  shellcheck
 lint   mypy             program  mypy
 bench  python3          program  python3
+bench  time             program  /usr/bin/time
 bench  nutcracker       program  nutcracker
 bench  haproxy          program  haproxy
 TABLE

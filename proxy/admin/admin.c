@@ -5,6 +5,7 @@
 #include <event2/listener.h>
 
 #include "admin/metrics.h"
+#include "admin/status.h"
 #include "base/log.h"
 #include "base/memory.h"
 
@@ -46,12 +47,19 @@ static int write_metrics(struct buffer *body, const struct admin_view *view)
     return HTTP_OK;
 }
 
+static int write_status(struct buffer *body, const struct admin_view *view)
+{
+    status_write(body, view);
+    return HTTP_OK;
+}
+
 static const struct page {
     const char *path;
     const char *type;
     page_writer *write;
     bool needs_sizes; /* it waits for the server's INFO */
 } PAGES[] = {
+    {"/", "text/html; charset=utf-8", write_status, true},
     {"/healthz", PLAIN_TEXT, write_health, false},
     {"/readyz", PLAIN_TEXT, write_readiness, false},
     {"/metrics", "text/plain; version=0.0.4; charset=utf-8", write_metrics, true},
@@ -115,10 +123,10 @@ static void pause_accepting(struct evconnlistener *listener, void *http)
     event_add(resume, &LISTENER_PAUSE);
 }
 
-struct admin *admin_start(struct event_base *base, struct mailbox *mailbox, const struct admin_view *view,
-                          struct buffer *problem)
+struct admin *admin_start(const struct address *wanted, struct event_base *base, struct mailbox *mailbox,
+                          const struct admin_view *view, struct buffer *problem)
 {
-    struct address address = view->settings->admin;
+    struct address address = *wanted;
     int fd = listener_bind_one(&address, problem);
     if (fd < 0)
         return NULL;

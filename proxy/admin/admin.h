@@ -1,12 +1,15 @@
-/* The admin port: /metrics, /healthz and /readyz. It runs on the main thread's loop, away from clients. */
+/* The admin port: the status page, metrics and health. It runs on the main thread's loop, away from clients.
+ */
 #pragma once
 
+#include "audit/census.h"
 #include "control/upstream.h"
 #include "net/listener.h"
 
 /* What the pages report on. The main thread may change it between requests. */
 struct admin_view {
-    const struct settings *settings;
+    const struct policy *policy;
+    struct findings *findings; /* of the last complete scan, or NULL */
     struct upstream *upstream;
     bool reload_failed, needs_restart;
 };
@@ -14,8 +17,8 @@ struct admin_view {
 struct admin;
 
 /* Returns NULL after appending the cause to `problem`. `mailbox` belongs to `base`. */
-struct admin *admin_start(struct event_base *base, struct mailbox *mailbox, const struct admin_view *view,
-                          struct buffer *problem);
+struct admin *admin_start(const struct address *wanted, struct event_base *base, struct mailbox *mailbox,
+                          const struct admin_view *view, struct buffer *problem);
 
 /* Call it after the mailbox has delivered its last letter. */
 void admin_stop(struct admin *admin);

@@ -2,19 +2,18 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/counters.h"
 #include "base/memory.h"
 #include "command/features.h"
 
 #define DESCRIBE(id, name, help) {name, help},
 #define LABEL(id, label) label,
-#define SIGN_LABEL(id, label, advice) label,
 
 static const struct {
     const char *name, *help;
 } PLAIN_COUNTERS[] = {COUNTERS(DESCRIBE)};
 static const char *const CLOSE_LABELS[] = {CLOSE_REASONS(LABEL)};
-static const char *const OUTCOME_LABELS[] = {OUTCOMES(LABEL) SIGNS(SIGN_LABEL)};
 
 static void introduce(struct buffer *out, const char *name, const char *type, const char *help)
 {
@@ -107,6 +106,65 @@ static void write_db_sizes(struct buffer *out, struct upstream *upstream)
     buffer_release(&sizes);
 }
 
+static int compare_labels(const void *first, const void *second)
+{
+    const struct group *a = first;
+    const struct group *b = second;
+    return a->db != b->db ? a->db - b->db : strcmp(group_rule_label(a), group_rule_label(b));
+}
+
+/* One group for each database and rule. They borrow from the findings. */
+static struct buffer sum_by_rule(const struct findings *findings)
+{
+    struct buffer groups = {0};
+    buffer_append(&groups, (struct slice){(const char *)findings->groups,
+                                          findings->group_count * sizeof(struct group)});
+    struct group *first = (struct group *)buffer_data(&groups);
+    qsort(first, findings->group_count, sizeof *first, compare_labels);
+    size_t count = 0;
+    FOR_EACH (struct group, group, &groups) {
+        if (count && !compare_labels(&first[count - 1], group))
+            figures_add(&first[count - 1].figures, &group->figures);
+        else
+            first[count++] = *group;
+    }
+    buffer_truncate(&groups, count * sizeof *first);
+    return groups;
+}
+
+/* `state` may be NULL. */
+static void write_scanned(struct buffer *out, const char *name, const struct group *group, const char *state,
+                          uint64_t value)
+{
+    buffer_printf(out, "ttlguard_%s{db=\"%d\",rule=\"", name, group->db);
+    write_label_value(out, group_rule_label(group));
+    if (state)
+        buffer_printf(out, "\",state=\"%s", state);
+    buffer_printf(out, "\"} %" PRIu64 "\n", value);
+}
+
+static void write_findings(struct buffer *out, const struct findings *findings)
+{
+    struct buffer sums = sum_by_rule(findings);
+    introduce(out, "keys", "gauge", "Keys at the last scan, by whether they expire.");
+    FOR_EACH (const struct group, sum, &sums)
+        for (size_t state = 0; state < STATE_KINDS; state++)
+            write_scanned(out, "keys", sum, STATE_LABELS[state], sum->figures.keys[state]);
+    introduce(out, "key_bytes", "gauge", "Their memory, if the server allows MEMORY USAGE.");
+    FOR_EACH (const struct group, sum, &sums)
+        for (size_t state = 0; state < STATE_KINDS && !(findings->caveats & CAVEAT_NO_SIZES); state++)
+            write_scanned(out, "key_bytes", sum, STATE_LABELS[state], sum->figures.bytes[state]);
+    introduce(out, "violations", "gauge",
+              "Keys at the last scan that lack their rule's expiry or exceed its cap.");
+    FOR_EACH (const struct group, sum, &sums)
+        if (sum->rule)
+            write_scanned(out, "violations", sum, NULL, sum->figures.violations);
+    buffer_release(&sums);
+    write_gauge(out, "scan_age_seconds", "How long ago the last complete scan ended.",
+                (double)(clock_wall_ms() - findings->ended_wall_ms) / 1000);
+    write_gauge(out, "scan_duration_seconds", "How long it took.", (double)findings->duration_ms / 1000);
+}
+
 void metrics_write(struct buffer *out, const struct admin_view *view)
 {
     introduce(out, "build_info", "gauge", "ttlguard's version.");
@@ -121,7 +179,9 @@ void metrics_write(struct buffer *out, const struct admin_view *view)
     write_gauge(out, "config_needs_restart", "Whether the file holds a setting that only a restart applies.",
                 view->needs_restart);
     for (size_t i = 0; i < COUNT_OF(RULE_METRICS); i++)
-        write_rules(out, &view->settings->policy, &RULE_METRICS[i]);
+        write_rules(out, view->policy, &RULE_METRICS[i]);
     write_upstream(out, view->upstream);
     write_db_sizes(out, view->upstream);
+    if (view->findings)
+        write_findings(out, view->findings);
 }

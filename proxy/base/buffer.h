@@ -25,6 +25,13 @@ static inline struct slice buffer_slice(const struct buffer *buffer)
     return (struct slice){buffer_data(buffer), buffer_length(buffer)};
 }
 
+/* Visits a buffer that holds an array. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them */
+#define FOR_EACH(type, item, buffer) \
+    for (type *item = (type *)buffer_data(buffer); \
+         (const char *)item < buffer_data(buffer) + buffer_length(buffer); item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 void buffer_grow(struct buffer *buffer, size_t room);
 
 /* Returns space for at least `room` bytes at the back; buffer_commit() says how many were used. */

@@ -6,6 +6,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 
+#define LABEL(id, label) label,
+#define SIGN_LABEL(id, label, advice) label,
+const char *const OUTCOME_LABELS[] = {OUTCOMES(LABEL) SIGNS(SIGN_LABEL)};
+
 _Thread_local struct counters *own_counters;
 
 /* Copies are never freed: what an ended thread counted still counts. */

@@ -22,6 +22,8 @@
     X(RELOADS, "reloads_total", "Reloads of the configuration that took effect.") \
     X(RELOAD_FAILURES, "reload_failures_total", \
       "Reloads that were refused, leaving the old rules in force.") \
+    X(SCAN_FAILURES, "scan_failures_total", "Background scans that ended in an error.") \
+    X(SCAN_REPAIRS, "scan_repairs_total", "Keys and fields that the background scan gave an expiry.") \
     X(TUNNELS, "tunnels_total", \
       "Connections relayed blindly after SYNC, PSYNC or a script debugging session.")
 
@@ -62,6 +64,8 @@ enum counter { COUNTERS(COUNTER_ID) COUNTER_KINDS };
 enum close_reason { CLOSE_REASONS(CLOSE_ID) CLOSE_KINDS };
 enum outcome { OUTCOMES(OUTCOME_ID) SIGNS(OUTCOME_ID) OUTCOME_KINDS, OUTCOME_NONE = OUTCOME_KINDS };
 /* clang-format on */
+
+extern const char *const OUTCOME_LABELS[OUTCOME_KINDS];
 
 /* A tally is the set of counters of one rule name. It outlives the rule, so counts survive a reload. */
 enum {

@@ -13,6 +13,8 @@ struct slice {
 
 #define SLICE(literal) ((struct slice){"" literal, sizeof(literal) - 1})
 
+#define BYTES_OF(value) ((struct slice){(const char *)&(value), sizeof(value)})
+
 static inline struct slice slice_of(const char *text)
 {
     return (struct slice){text, strlen(text)};

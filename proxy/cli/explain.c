@@ -7,6 +7,7 @@
 #include "cli/cli.h"
 #include "command/features.h"
 #include "command/intent.h"
+#include "config/describe.h"
 #include "config/duration.h"
 #include "policy/lifetime.h"
 #include "policy/plan.h"
@@ -17,51 +18,6 @@ static const char *const STEP_REMARKS[] = {
     [STEP_STRETCH] = "if the key has a fresh default",
     [STEP_RECALL] = "if a default came along",
 };
-
-static void describe_duration(struct buffer *out, const char *name, int64_t ms)
-{
-    if (ms)
-        buffer_printf(out, ", %s %s", name, duration_format(ms).text);
-}
-
-static void describe_patterns(struct buffer *out, const struct selector *selector)
-{
-    for (size_t i = 0; i < selector->pattern_count; i++) {
-        buffer_append(out, SLICE(" "));
-        text_append_quoted(out, selector->patterns[i]);
-    }
-}
-
-static void describe_lifetime(struct buffer *out, struct lifetime lifetime)
-{
-    describe_duration(out, "ttl", lifetime.ttl_ms);
-    describe_duration(out, "max_ttl", lifetime.max_ttl_ms);
-}
-
-static void describe_rule(struct buffer *out, const struct rule *rule)
-{
-    static const char *const MODES[] = {
-        "", [MODE_OBSERVE] = ", mode observe", [MODE_REJECT] = ", mode reject"};
-    static const char *const RENEWALS[] = {
-        "", [RENEW_ON_WRITE] = ", renew write", [RENEW_ON_ACCESS] = ", renew access"};
-    buffer_append(out, SLICE("rule "));
-    text_append_quoted(out, slice_of(rule->name));
-    describe_lifetime(out, rule->lifetime);
-    if (rule->expire_at.is_set)
-        buffer_printf(out, ", expire_at %02d:%02d", rule->expire_at.seconds / 3600,
-                      rule->expire_at.seconds / 60 % 60);
-    describe_duration(out, "jitter", rule->jitter.ms);
-    if (rule->jitter.share > 0)
-        buffer_printf(out, ", jitter %g%%", rule->jitter.share * 100);
-    describe_duration(out, "grace", rule->grace_ms);
-    buffer_printf(out, "%s%s%s", RENEWALS[rule->renew], rule->keep_ttl ? ", keep_ttl" : "",
-                  MODES[rule->mode]);
-    for (size_t i = 0; i < rule->field_count; i++) {
-        buffer_append(out, SLICE("; field"));
-        describe_patterns(out, &rule->fields[i].selector);
-        describe_lifetime(out, rule->fields[i].lifetime);
-    }
-}
 
 static void explain_key(struct buffer *out, const struct policy *policy, int db, struct slice key)
 {
@@ -74,6 +30,9 @@ static void explain_key(struct buffer *out, const struct policy *policy, int db,
         buffer_append(out, SLICE("exempt by"));
         describe_patterns(out, exemption);
     } else if (rule) {
+        buffer_append(out, SLICE("rule "));
+        text_append_quoted(out, slice_of(rule->name));
+        buffer_append(out, SLICE(", "));
         describe_rule(out, rule);
     } else {
         buffer_append(out, SLICE("no rule matches"));

@@ -7,15 +7,33 @@
 #include "config/spelling.h"
 
 /* Returns NULL, or the end of a sentence that starts with the option's name. */
-typedef const char *option_store(struct options *options, const char *value);
+typedef const char *option_store(void *target, const char *value);
 
 static const char GIVEN_TWICE[] = "is given twice";
 
-static const char *store_once(const char **slot, const char *value)
+static const char *store_text(void *target, const char *value)
 {
-    const char *earlier = *slot;
-    *slot = value;
+    const char *earlier = *(const char **)target;
+    *(const char **)target = value;
     return earlier ? GIVEN_TWICE : NULL;
+}
+
+static const char *store_number(void *target, const char *value)
+{
+    int64_t number = 0;
+    if (*(int *)target >= 0)
+        return GIVEN_TWICE;
+    if (!slice_to_integer(slice_of(value), &number) || number < 0 || number > INT_MAX)
+        return "needs a whole number such as 0";
+    *(int *)target = (int)number;
+    return NULL;
+}
+
+static const char *store_flag(void *target, const char *value)
+{
+    (void)value;
+    *(bool *)target = true;
+    return NULL;
 }
 
 static const char *store_another(const char ***list, size_t *count, const char *value)
@@ -25,53 +43,21 @@ static const char *store_another(const char ***list, size_t *count, const char *
     return NULL;
 }
 
-static const char *store_config(struct options *options, const char *value)
+static const char *store_ttl(void *target, const char *value)
 {
-    return store_once(&options->source.path, value);
+    struct settings_source *source = target;
+    return store_another(&source->ttl_rules, &source->ttl_rule_count, value);
 }
 
-static const char *store_ttl(struct options *options, const char *value)
+static const char *store_listen(void *target, const char *value)
 {
-    return store_another(&options->source.ttl_rules, &options->source.ttl_rule_count, value);
+    struct settings_source *source = target;
+    return store_another(&source->listen, &source->listen_count, value);
 }
 
-static const char *store_listen(struct options *options, const char *value)
-{
-    return store_another(&options->source.listen, &options->source.listen_count, value);
-}
-
-static const char *store_upstream(struct options *options, const char *value)
-{
-    return store_once(&options->source.upstream, value);
-}
-
-static const char *store_admin(struct options *options, const char *value)
-{
-    return store_once(&options->source.admin, value);
-}
-
-static const char *store_key(struct options *options, const char *value)
-{
-    return store_once(&options->key, value);
-}
-
-static const char *store_db(struct options *options, const char *value)
-{
-    int64_t db = 0;
-    if (options->db >= 0)
-        return GIVEN_TWICE;
-    if (!slice_to_integer(slice_of(value), &db) || db < 0 || db > INT_MAX)
-        return "needs a database number such as 0";
-    options->db = (int)db;
-    return NULL;
-}
-
-static const char *store_connect(struct options *options, const char *value)
-{
-    (void)value;
-    options->connects = true;
-    return NULL;
-}
+#define IN(member) offsetof(struct options, member)
+#define QUOTE(text) #text
+#define VALUE_OF(macro) QUOTE(macro)
 
 static const struct option_row {
     const char *name;
@@ -79,19 +65,35 @@ static const struct option_row {
     unsigned groups;
     const char *value;   /* as the help shows it; NULL when it takes none */
     option_store *store; /* NULL for --help */
+    size_t offset;       /* of its target */
     const char *help;
 } OPTIONS[] = {
-    {"config", 'c', OPTIONS_RULES, "FILE", store_config, "The YAML configuration"},
-    {"ttl", 0, OPTIONS_RULES, "PATTERN=DURATION", store_ttl,
+    {"config", 'c', OPTIONS_RULES, "FILE", store_text, IN(source.path), "The YAML configuration"},
+    {"ttl", 0, OPTIONS_RULES, "PATTERN=DURATION", store_ttl, IN(source),
      "A rule ahead of the file's, as in 'cache:*=1h'; repeatable"},
-    {"listen", 0, OPTIONS_ADDRESSES, "ADDRESS", store_listen,
+    {"listen", 0, OPTIONS_ADDRESSES, "ADDRESS", store_listen, IN(source),
      "Where clients connect; repeatable (" DEFAULT_LISTEN ")"},
-    {"upstream", 0, OPTIONS_ADDRESSES, "URL", store_upstream, "The server (" DEFAULT_UPSTREAM ")"},
-    {"admin", 0, OPTIONS_ADDRESSES, "ADDRESS", store_admin, "Metrics and health, or off (" DEFAULT_ADMIN ")"},
-    {"db", 0, OPTIONS_EXPLAIN, "N", store_db, "The database that the client is in (0)"},
-    {"key", 0, OPTIONS_EXPLAIN, "KEY", store_key, "Explain a key in place of a command"},
-    {"connect", 0, OPTIONS_CHECK, NULL, store_connect, "Also hold the rules against the server"},
-    {"help", 'h', UINT_MAX, NULL, NULL, "Show this help"},
+    {"upstream", 0, OPTIONS_SERVER, "URL", store_text, IN(source.upstream),
+     "The server (" DEFAULT_UPSTREAM ")"},
+    {"admin", 0, OPTIONS_ADDRESSES, "ADDRESS", store_text, IN(source.admin),
+     "Status, metrics and health, or off (" DEFAULT_ADMIN ")"},
+    {"db", 0, OPTIONS_EXPLAIN, "N", store_number, IN(db), "The database that the client is in (0)"},
+    {"key", 0, OPTIONS_EXPLAIN, "KEY", store_text, IN(key), "Explain a key in place of a command"},
+    {"connect", 0, OPTIONS_CHECK, NULL, store_flag, IN(connects), "Also hold the rules against the server"},
+    {"db", 0, OPTIONS_SCAN, "N", store_number, IN(db), "Only this database"},
+    {"match", 0, OPTIONS_SCAN, "GLOB", store_text, IN(match), "Only keys that match"},
+    {"rate", 0, OPTIONS_SCAN, "KEYS_PER_S", store_number, IN(rate),
+     "The most keys to read in a second, or 0 for no limit (" VALUE_OF(DEFAULT_COMMAND_RATE) ")"},
+    {"format", 0, OPTIONS_AUDIT, "FORMAT", store_text, IN(format), "table, json, csv or html (table)"},
+    {"list", 0, OPTIONS_AUDIT, NULL, store_flag, IN(lists),
+     "Print the persistent keys, or with rules the violations"},
+    {"suggest", 0, OPTIONS_AUDIT, NULL, store_flag, IN(suggests), "Print a starter policy"},
+    {"apply", 0, OPTIONS_FIX, NULL, store_flag, IN(applies), "Make the changes; without it, only count them"},
+    {"cap", 0, OPTIONS_FIX, NULL, store_flag, IN(caps), "Also shorten expiries that are over max_ttl"},
+    {"journal", 0, OPTIONS_FIX, "FILE", store_text, IN(journal),
+     "The new file that records the changes (ttlguard-fix-*.journal)"},
+    {"undo", 0, OPTIONS_FIX, "FILE", store_text, IN(undo), "Take back the changes in a journal"},
+    {"help", 'h', UINT_MAX, NULL, NULL, 0, "Show this help"},
 };
 
 #define OPTIONS_END (OPTIONS + COUNT_OF(OPTIONS))
@@ -197,7 +199,8 @@ static bool parse_options(struct invocation *invocation, const struct subcommand
             show_help(out, subcommand);
             return true;
         }
-        const char *fault = code == ':' ? "needs a value" : row->store(&invocation->options, optarg);
+        const char *fault =
+            code == ':' ? "needs a value" : row->store((char *)&invocation->options + row->offset, optarg);
         if (fault) {
             buffer_printf(out, "--%s %s", row->name, fault);
             return false;
@@ -232,7 +235,7 @@ static bool refuse_subcommand(struct buffer *out, const struct subcommand *subco
 bool invocation_parse(struct invocation *invocation, const struct subcommand *subcommands, int argc,
                       char **argv)
 {
-    *invocation = (struct invocation){.options.db = -1};
+    *invocation = (struct invocation){.options = {.db = -1, .rate = -1}};
     const char *first = argc > 1 ? argv[1] : "";
     for (const struct subcommand *subcommand = subcommands; subcommand->name; subcommand++)
         if (!strcmp(first, subcommand->name))

@@ -9,6 +9,10 @@ enum option_group {
     OPTIONS_ADDRESSES = 1 << 1,
     OPTIONS_EXPLAIN = 1 << 2,
     OPTIONS_CHECK = 1 << 3,
+    OPTIONS_SERVER = 1 << 4,
+    OPTIONS_SCAN = 1 << 5,
+    OPTIONS_AUDIT = 1 << 6,
+    OPTIONS_FIX = 1 << 7,
 };
 
 /* One row of a table, which a row without a name ends. */

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "admin/admin.h"
+#include "audit/patrol.h"
 #include "base/counters.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -16,7 +17,8 @@ struct proxy {
     struct mailbox *mailbox;
     const struct settings_source *source;
     struct settings *settings; /* as started; the upstream refers to them */
-    struct settings *reloaded; /* the source of the rules in force, once there has been a reload */
+    struct rulebook *rulebook;
+    struct patrol *patrol;
     struct admin_view view;
     struct admin *admin;
     struct relay *relay;
@@ -55,42 +57,55 @@ static bool start_relay(struct proxy *proxy, struct buffer *problem)
             listener_close(listeners[i]);
     }
     if (is_complete)
-        proxy->relay = relay_start(listeners, count, proxy->view.upstream, &settings->policy);
+        proxy->relay = relay_start(listeners, count, proxy->view.upstream, proxy->rulebook);
     free(listeners);
     return is_complete;
 }
 
-static void assign_tallies(struct policy *policy)
+static void put_in_force(struct proxy *proxy, struct policy *policy)
 {
     for (size_t i = 0; i < policy->rule_count; i++)
         policy->rules[i].tally = tally_for(policy->rules[i].name);
+    rulebook_publish(proxy->rulebook, policy);
+    rulebook_give_back(proxy->view.policy);
+    proxy->view.policy = rulebook_borrow(proxy->rulebook);
 }
 
 static bool start(struct proxy *proxy, struct buffer *problem)
 {
-    struct policy *policy = &proxy->settings->policy;
+    struct settings *settings = proxy->settings;
     counters_join();
-    assign_tallies(policy);
-    log_info("ttlguard %s starting with %zu rule%s", TTLGUARD_VERSION, policy->rule_count,
-             policy->rule_count == 1 ? "" : "s");
-
+    log_info("ttlguard %s starting with %zu rule%s", TTLGUARD_VERSION, settings->policy.rule_count,
+             settings->policy.rule_count == 1 ? "" : "s");
     proxy->mailbox = mailbox_new(proxy->base);
-    proxy->view = (struct admin_view){.settings = proxy->settings,
-                                      .upstream = upstream_start(&proxy->settings->upstream)};
-    if (proxy->settings->admin_enabled)
-        proxy->admin = admin_start(proxy->base, proxy->mailbox, &proxy->view, problem);
-    return (proxy->admin || !proxy->settings->admin_enabled) && start_relay(proxy, problem);
+    proxy->rulebook = rulebook_new();
+    put_in_force(proxy, &settings->policy);
+
+    proxy->view.upstream = upstream_start(&settings->upstream);
+    if (settings->admin_enabled &&
+        !(proxy->admin = admin_start(&settings->admin, proxy->base, proxy->mailbox, &proxy->view, problem)))
+        return false;
+    if (!start_relay(proxy, problem))
+        return false;
+    if (settings->audit.interval_ms)
+        proxy->patrol = patrol_start(settings, proxy->rulebook, proxy->mailbox, &proxy->view.findings);
+    return true;
 }
 
 static void stop(struct proxy *proxy)
 {
     if (proxy->relay)
         relay_stop(proxy->relay);
+    if (proxy->patrol)
+        patrol_stop(proxy->patrol);
     upstream_stop(proxy->view.upstream);
     mailbox_free(proxy->mailbox);
     if (proxy->admin)
         admin_stop(proxy->admin);
     upstream_free(proxy->view.upstream);
+    findings_free(proxy->view.findings);
+    rulebook_give_back(proxy->view.policy);
+    rulebook_free(proxy->rulebook);
 }
 
 static void on_stop_signal(evutil_socket_t signal, short events, void *context)
@@ -115,18 +130,14 @@ static void on_reload_signal(evutil_socket_t signal, short events, void *context
     if (!loaded)
         return;
 
-    assign_tallies(&loaded->policy);
-    relay_set_policy(proxy->relay, &loaded->policy);
-    if (proxy->reloaded)
-        settings_free(proxy->reloaded);
-    policy_release(&proxy->settings->policy);
-    proxy->view.settings = proxy->reloaded = loaded;
-
+    put_in_force(proxy, &loaded->policy);
     const char *unapplied = settings_needing_restart(proxy->settings, loaded);
     proxy->view.needs_restart = unapplied;
     if (unapplied)
         log_line("warning", "`%s` has changed, and needs a restart to take effect", unapplied);
-    log_info("reloaded %zu rule%s", loaded->policy.rule_count, loaded->policy.rule_count == 1 ? "" : "s");
+    log_info("reloaded %zu rule%s", proxy->view.policy->rule_count,
+             proxy->view.policy->rule_count == 1 ? "" : "s");
+    settings_free(loaded);
 }
 
 static const struct {
@@ -164,8 +175,6 @@ enum exit_status cli_run(const struct options *options)
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         event_free(signals[i]);
     event_base_free(proxy.base);
-    if (proxy.reloaded)
-        settings_free(proxy.reloaded);
     settings_free(proxy.settings);
     return has_started ? EXIT_FINE : EXIT_IO;
 }

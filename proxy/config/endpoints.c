@@ -53,10 +53,8 @@ bool read_admin(struct loader *loader, const struct node *node, void *target)
     char *text = NULL;
     if (!read_expanded(loader, node, (void *)&text))
         return false;
-    /* Tools that rewrite YAML turn off into false. */
     struct slice word = slice_of(text);
-    settings->admin_enabled =
-        !slice_is_word(word, "off") && !slice_is_word(word, "false") && !slice_is_word(word, "no");
+    settings->admin_enabled = !means_off(word);
     bool is_switch = slice_is_word(word, "on") || slice_is_word(word, "true") || slice_is_word(word, "yes");
     bool ok = is_switch ? refuse(loader, node->place, "write an address, or off")
                         : !settings->admin_enabled ||

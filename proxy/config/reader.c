@@ -1,6 +1,7 @@
 #include "config/reader.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #include "base/memory.h"
 #include "config/duration.h"
@@ -253,6 +254,19 @@ bool read_flag(struct loader *loader, const struct node *node, void *target)
     bool ok = read_choice(loader, node, FLAGS, &flag);
     *(bool *)target = flag;
     return ok;
+}
+
+bool means_off(struct slice word)
+{
+    return slice_is_word(word, "off") || slice_is_word(word, "false") || slice_is_word(word, "no");
+}
+
+bool read_count(struct loader *loader, const struct node *node, void *target)
+{
+    int64_t *count = target;
+    return expect_text(loader, node) &&
+           ((slice_to_integer(node->text, count) && *count >= 0 && *count <= INT_MAX) ||
+            refuse(loader, node->place, "expected a whole number, in digits alone"));
 }
 
 bool read_node(struct loader *loader, const struct node *node, void *target)

@@ -36,6 +36,9 @@ bool expect_items(struct loader *loader, const struct node *node);
 /* Refuses all but a single value that is a C string. */
 bool expect_text(struct loader *loader, const struct node *node);
 
+/* Whether it says off, or what tools that rewrite YAML turn that into. */
+bool means_off(struct slice word);
+
 /* One row of a table, which a row without a word ends. */
 struct choice {
     const char *word;
@@ -46,6 +49,7 @@ struct choice {
 bool read_choice(struct loader *loader, const struct node *node, const struct choice *choices, int *value);
 
 reader read_flag;     /* bool */
+reader read_count;    /* int64_t, from 0 to INT_MAX */
 reader read_node;     /* const struct node *, to be read later */
 reader read_bytes;    /* struct slice, owned */
 reader read_expanded; /* char *, with each ${NAME} replaced from the environment */

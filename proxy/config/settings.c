@@ -40,11 +40,27 @@ static bool read_timezone(struct loader *loader, const struct node *node, void *
                   "tzdata if it is missing");
 }
 
+static const struct key AUDIT_KEYS[] = {
+    {"interval", read_duration, offsetof(struct audit_settings, interval_ms), .fallback = "5m"},
+    {"rate", read_count, offsetof(struct audit_settings, rate), .fallback = "5000"},
+    {"repair", read_flag, .offset = offsetof(struct audit_settings, repairs)},
+    {0},
+};
+
+static bool read_audit(struct loader *loader, const struct node *node, void *target)
+{
+    const struct node defaults = {.kind = NODE_MAPPING, .place = node->place};
+    bool is_plain =
+        node->kind == NODE_NULL || slice_is_word(node->text, "on") || slice_is_word(node->text, "true");
+    return means_off(node->text) || read_mapping(loader, is_plain ? &defaults : node, AUDIT_KEYS, target);
+}
+
 static const struct key TOP_LEVEL_KEYS[] = {
     {"listen", read_listeners, offsetof(struct top_level, settings), .fallback = DEFAULT_LISTEN},
     {"upstream", read_upstream, offsetof(struct top_level, settings), .fallback = DEFAULT_UPSTREAM},
     {"admin", read_admin, offsetof(struct top_level, settings), .fallback = DEFAULT_ADMIN},
     {"timezone", read_timezone, offsetof(struct top_level, settings.timezone), .fallback = "UTC"},
+    {"audit", read_audit, offsetof(struct top_level, settings.audit), .fallback = "on"},
     {"mode", read_observing, .offset = offsetof(struct top_level, is_observing)},
     {"include", read_node, .offset = offsetof(struct top_level, lists.include)},
     {"exempt", read_node, .offset = offsetof(struct top_level, lists.exempt)},
@@ -177,6 +193,9 @@ const char *settings_needing_restart(const struct settings *running, const struc
                          same_text(running->upstream.password, loaded->upstream.password)},
         {"admin",
          running->admin_enabled == loaded->admin_enabled && same_address(&running->admin, &loaded->admin)},
+        {"audit", running->audit.interval_ms == loaded->audit.interval_ms &&
+                      running->audit.rate == loaded->audit.rate &&
+                      running->audit.repairs == loaded->audit.repairs},
         {"timezone", same_text(running->timezone, loaded->timezone)},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)

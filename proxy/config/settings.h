@@ -18,12 +18,19 @@ struct upstream_settings {
     char *username, *password; /* NULL when unset; for ttlguard's own connections only */
 };
 
+struct audit_settings {
+    int64_t interval_ms; /* zero when it is off */
+    int64_t rate;
+    bool repairs;
+};
+
 struct settings {
     struct listen_settings *listeners;
     size_t listener_count;
     struct upstream_settings upstream;
     bool admin_enabled;
     struct address admin;
+    struct audit_settings audit;
     char *timezone;       /* as a value of TZ */
     struct policy policy; /* compiled */
 };

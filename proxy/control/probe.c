@@ -24,6 +24,7 @@ static void probe_identity(struct session *session, struct server_facts *facts)
     struct slice version = reply_text(reply_field(hello, "version"));
     if (server.length)
         snprintf(facts->version, sizeof facts->version, "%s %s", server.data, version.data);
+    facts->is_cluster_node = slice_equals(reply_text(reply_field(hello, "mode")), SLICE("cluster"));
     freeReplyObject(hello);
 
     redisReply *config = session_call(session, "CONFIG GET databases");
@@ -56,10 +57,10 @@ bool probe_server(struct session *session, const struct upstream_settings *upstr
     return session_is_open(session);
 }
 
-static uint64_t number_after(const char *line, const char *label)
+static uint64_t number_after(const char *line, const char *label, uint64_t when_absent)
 {
-    const char *found = strstr(line, label);
-    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+    const char *found = memmem(line, strcspn(line, "\r"), label, strlen(label));
+    return found ? strtoull(found + strlen(label), NULL, 10) : when_absent;
 }
 
 bool probe_db_sizes(struct session *session, struct buffer *sizes)
@@ -68,11 +69,13 @@ bool probe_db_sizes(struct session *session, struct buffer *sizes)
     bool answered = reply_is(info, REDIS_REPLY_STRING);
     for (const char *line = answered ? info->str : ""; (line = strstr(line, "\ndb")); line++) {
         struct db_size size = {
-            .db = (int)number_after(line, "db"),
-            .keys = number_after(line, "keys="),
-            .volatile_keys = number_after(line, "expires="),
+            .db = (int)number_after(line, "db", 0),
+            .keys = number_after(line, "keys=", 0),
+            .volatile_keys = number_after(line, "expires=", 0),
+            .may_have_expiring_fields =
+                number_after(line, "subexpiry=", 1) && number_after(line, "volatile_items=", 1),
         };
-        buffer_append(sizes, (struct slice){(const char *)&size, sizeof size});
+        buffer_append(sizes, BYTES_OF(size));
     }
     freeReplyObject(info);
     return answered;

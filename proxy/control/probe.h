@@ -6,7 +6,7 @@
 struct server_facts {
     unsigned features;
     int databases;
-    bool needs_login;
+    bool needs_login, is_cluster_node;
     bool is_usable;   /* ttlguard's own connection is logged in, or needs no login */
     char version[48]; /* such as "valkey 9.1.0"; only for showing */
 };
@@ -21,6 +21,7 @@ bool probe_server(struct session *session, const struct upstream_settings *upstr
 struct db_size {
     int db;
     uint64_t keys, volatile_keys;
+    bool may_have_expiring_fields;
 };
 
 /* Appends a struct db_size to `sizes` for each database that has keys. False if INFO gave no answer. */

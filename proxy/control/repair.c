@@ -16,8 +16,8 @@ static const char *const PASSING_ERRORS[] = {"LOADING",    "BUSY",       "TRYAGA
 
 static bool will_pass(const redisReply *reply)
 {
-    for (size_t i = 0; reply->type == REDIS_REPLY_ERROR && i < COUNT_OF(PASSING_ERRORS); i++)
-        if (slice_equals(reply_error_code(reply_text(reply)), slice_of(PASSING_ERRORS[i])))
+    for (size_t i = 0; i < COUNT_OF(PASSING_ERRORS); i++)
+        if (reply_is_error(reply, PASSING_ERRORS[i]))
             return true;
     return false;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "resp/reply.h"
 
 enum {
     READ_SIZE = 64 * 1024
@@ -152,6 +153,26 @@ void session_close(struct session *session)
     if (session->reader)
         redisReaderFree(session->reader);
     session->reader = NULL;
+}
+
+bool reply_is_error(const redisReply *reply, const char *code)
+{
+    return reply_is(reply, REDIS_REPLY_ERROR) &&
+           slice_equals(reply_error_code(reply_text(reply)), slice_of(code));
+}
+
+bool reply_is_redirection(const redisReply *reply)
+{
+    return reply_is_error(reply, "MOVED") || reply_is_error(reply, "ASK") ||
+           reply_is_error(reply, "TRYAGAIN");
+}
+
+int64_t reply_time_ms(const redisReply *time)
+{
+    if (!reply_is(time, REDIS_REPLY_ARRAY) || time->elements != 2)
+        return 0;
+    return strtoll(reply_text(time->element[0]).data, NULL, 10) * 1000 +
+           strtoll(reply_text(time->element[1]).data, NULL, 10) / 1000;
 }
 
 const redisReply *reply_field(const redisReply *pairs, const char *name)

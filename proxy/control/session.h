@@ -56,6 +56,15 @@ static inline struct slice reply_text(const redisReply *reply)
     return reply && reply->str ? (struct slice){reply->str, reply->len} : SLICE("");
 }
 
+/* Whether it is an error whose first word is `code`. */
+bool reply_is_error(const redisReply *reply, const char *code);
+
+/* Whether it says that the key is on another node of the cluster, or on its way there. */
+bool reply_is_redirection(const redisReply *reply);
+
+/* The reply to TIME as milliseconds since 1970, or zero if it is anything else. */
+int64_t reply_time_ms(const redisReply *time);
+
 /* In an array of alternating names and values, the value for `name`, or NULL. */
 const redisReply *reply_field(const redisReply *pairs, const char *name);
 

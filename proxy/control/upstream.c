@@ -1,16 +1,13 @@
 #include "control/upstream.h"
 
-#include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <sys/eventfd.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "control/grace.h"
 #include "control/repair.h"
 
@@ -31,8 +28,7 @@ struct inbox {
 struct upstream {
     const struct upstream_settings *settings;
     struct catalog *catalog;
-    pthread_t thread;
-    int bell;
+    struct thread thread;
 
     pthread_mutex_t lock; /* guards the next three */
     struct inbox inbox;
@@ -123,13 +119,10 @@ static void measure(struct upstream *upstream)
 static bool await_work(struct upstream *upstream)
 {
     bool is_open = session_is_open(&upstream->session);
-    struct pollfd watched[] = {{.fd = upstream->bell, .events = POLLIN},
-                               {.fd = is_open ? upstream->session.stream.fd : -1, .events = POLLIN}};
     int64_t timeout_ms = is_open && !buffer_length(&upstream->repairs) ? HEARTBEAT_MS : RETRY_MS;
     int64_t until_due_ms = upstream->grace_due_ms - clock_steady_ms();
-    poll(watched, COUNT_OF(watched), (int)MAX(0, MIN(timeout_ms, until_due_ms)));
-    eventfd_read(upstream->bell, &(eventfd_t){0});
-    return watched[1].revents;
+    return thread_sleep(&upstream->thread, is_open ? upstream->session.stream.fd : -1,
+                        MIN(timeout_ms, until_due_ms));
 }
 
 static void run_errands(struct upstream *upstream, struct inbox *inbox)
@@ -165,15 +158,15 @@ static void answer(struct inbox *inbox)
         buffer_release(&inbox->payloads[errand]);
 }
 
-static void *keep(void *context)
+static void keep(void *context)
 {
     struct upstream *upstream = context;
-    counters_join();
     reconnect(upstream);
     for (struct inbox inbox = {0}; !inbox.is_stopping;) {
         bool server_spoke = await_work(upstream);
         pthread_mutex_lock(&upstream->lock);
         inbox = upstream->inbox;
+        inbox.is_stopping = upstream->thread.is_stopping;
         upstream->inbox = (struct inbox){0};
         pthread_mutex_unlock(&upstream->lock);
 
@@ -188,8 +181,6 @@ static void *keep(void *context)
         answer(&inbox);
     }
     session_close(&upstream->session);
-    buffer_drop_cache();
-    return NULL;
 }
 
 struct upstream *upstream_start(const struct upstream_settings *settings)
@@ -197,28 +188,21 @@ struct upstream *upstream_start(const struct upstream_settings *settings)
     struct upstream *upstream = allocate(1, sizeof *upstream);
     upstream->settings = settings;
     upstream->catalog = catalog_new();
-    upstream->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     upstream->status.facts = ASSUMED_FACTS;
     pthread_mutex_init(&upstream->lock, NULL);
-    if (pthread_create(&upstream->thread, NULL, keep, upstream))
-        must(NULL);
+    thread_start(&upstream->thread, "upstream", keep, upstream);
     return upstream;
 }
 
 void upstream_stop(struct upstream *upstream)
 {
-    pthread_mutex_lock(&upstream->lock);
-    upstream->inbox.is_stopping = true;
-    pthread_mutex_unlock(&upstream->lock);
-    eventfd_write(upstream->bell, 1);
-    pthread_join(upstream->thread, NULL);
+    thread_stop(&upstream->thread);
 }
 
 void upstream_free(struct upstream *upstream)
 {
     catalog_free(upstream->catalog);
     buffer_release(&upstream->db_sizes);
-    close(upstream->bell);
     pthread_mutex_destroy(&upstream->lock);
     free(upstream);
 }
@@ -257,5 +241,5 @@ void upstream_ask(struct upstream *upstream, enum errand errand, struct slice pa
     if (done)
         buffer_append(&upstream->inbox.letters, (struct slice){(const char *)done, sizeof *done});
     pthread_mutex_unlock(&upstream->lock);
-    eventfd_write(upstream->bell, 1);
+    thread_wake(&upstream->thread);
 }

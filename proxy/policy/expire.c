@@ -4,18 +4,23 @@
 #include "resp/writer.h"
 
 /* Sent as EVAL: EVALSHA could fail with NOSCRIPT after the write has landed. */
-#define EXPIRE_SCRIPT(test) \
-    "local t=redis.call('pttl',KEYS[1]) if " test " then return redis.call('pexpire',KEYS[1],ARGV[1]) end " \
-    "return 0"
+#define EXPIRE_SCRIPT(adjustment, test, command) \
+    "local t=redis.call('pttl',KEYS[1]) " adjustment "if " test " then return redis.call('" command \
+    "',KEYS[1],ARGV[1]) end return 0"
+#define TO_DATE "if t>=0 then local n=redis.call('time') t=t+n[1]*1000+n[2]/1000 end "
+#define EXPIRE_SCRIPTS(test) \
+    { \
+        EXPIRE_SCRIPT("", test, "pexpire"), EXPIRE_SCRIPT(TO_DATE, test, "pexpireat") \
+    }
 
 static const struct {
     const char *word;
-    const char *script; /* for servers whose EXPIRE takes no condition */
+    const char *scripts[2]; /* relative and absolute, for servers whose EXPIRE takes no condition */
 } CONDITIONS[] = {
-    [EXPIRE_IF_NONE] = {"NX", EXPIRE_SCRIPT("t==-1")},
-    [EXPIRE_IF_LONGER] = {"GT", EXPIRE_SCRIPT("t>=0 and t<tonumber(ARGV[1])")},
-    [EXPIRE_IF_SHORTER] = {"LT", NULL},
-    [EXPIRE_IF_OVER] = {"LT", EXPIRE_SCRIPT("t>tonumber(ARGV[1])")},
+    [EXPIRE_IF_NONE] = {"NX", EXPIRE_SCRIPTS("t==-1")},
+    [EXPIRE_IF_LONGER] = {"GT", EXPIRE_SCRIPTS("t>=0 and t<tonumber(ARGV[1])")},
+    [EXPIRE_IF_SHORTER] = {"LT", {NULL}},
+    [EXPIRE_IF_OVER] = {"LT", EXPIRE_SCRIPTS("t>tonumber(ARGV[1])")},
 };
 
 static bool in_seconds(int64_t ms)
@@ -49,7 +54,7 @@ void expire_write(struct buffer *out, unsigned features, struct slice key, struc
     } else {
         resp_write_array(out, 5);
         resp_write_bulk(out, SLICE("EVAL"));
-        resp_write_bulk(out, slice_of(CONDITIONS[order.condition].script));
+        resp_write_bulk(out, slice_of(CONDITIONS[order.condition].scripts[order.is_absolute]));
         resp_write_number(out, 1);
         resp_write_bulk(out, key);
         resp_write_number(out, order.ms);
@@ -60,9 +65,9 @@ void expire_write_for_fields(struct buffer *out, struct slice key, struct expire
 {
     bool persists = order.condition == EXPIRE_NEVER;
     resp_write_array(out, count + (persists ? 4 : 6));
-    resp_write_bulk(out, persists               ? SLICE("HPERSIST")
-                         : in_seconds(order.ms) ? SLICE("HEXPIRE")
-                                                : SLICE("HPEXPIRE"));
+    struct slice name = in_seconds(order.ms) ? SLICE("HEXPIREAT") : SLICE("HPEXPIREAT");
+    name.length -= order.is_absolute ? 0 : strlen("AT");
+    resp_write_bulk(out, persists ? SLICE("HPERSIST") : name);
     resp_write_bulk(out, key);
     if (!persists)
         write_time_and_condition(out, order);

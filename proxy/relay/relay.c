@@ -1,7 +1,5 @@
 #include "relay/relay.h"
 
-#include <semaphore.h>
-
 #include "base/memory.h"
 #include "relay/worker.h"
 
@@ -19,14 +17,14 @@ static void accepted(int fd, void *context)
 }
 
 struct relay *relay_start(struct listener **listeners, size_t listener_count, struct upstream *upstream,
-                          const struct policy *policy)
+                          struct rulebook *rulebook)
 {
     struct relay *relay = allocate(1, sizeof *relay);
     *relay = (struct relay){
         .listeners = allocate(listener_count, sizeof(struct listener *)),
         .listener_count = listener_count,
         .upstream = upstream,
-        .worker = worker_new(relay, policy),
+        .worker = worker_new(rulebook),
     };
     for (size_t i = 0; i < listener_count; i++) {
         relay->listeners[i] = listeners[i];
@@ -34,29 +32,6 @@ struct relay *relay_start(struct listener **listeners, size_t listener_count, st
     }
     worker_start(relay->worker);
     return relay;
-}
-
-struct swap {
-    struct worker *worker;
-    const struct policy *policy;
-    sem_t done;
-};
-
-static void swap_policy(void *context)
-{
-    struct swap *swap = context;
-    swap->worker->policy = swap->policy;
-    sem_post(&swap->done);
-}
-
-void relay_set_policy(struct relay *relay, const struct policy *policy)
-{
-    struct swap swap = {.worker = relay->worker, .policy = policy};
-    sem_init(&swap.done, 0, 0);
-    mailbox_post((struct letter){relay->worker->mailbox, swap_policy, &swap});
-    while (sem_wait(&swap.done))
-        ;
-    sem_destroy(&swap.done);
 }
 
 static void stop_accepting(void *context)

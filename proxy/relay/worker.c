@@ -16,6 +16,10 @@ static void advance_changed_clients(struct worker *worker)
 {
     worker->now_ms = clock_steady_ms();
     worker->wall_ms = clock_wall_ms();
+    if (!rulebook_is_current(worker->rulebook, worker->policy)) {
+        rulebook_give_back(worker->policy);
+        worker->policy = rulebook_borrow(worker->rulebook);
+    }
     for (struct client *client; (client = TAILQ_FIRST(&worker->changed));) {
         TAILQ_REMOVE(&worker->changed, client, of_changed);
         client->has_changed = false;
@@ -25,17 +29,14 @@ static void advance_changed_clients(struct worker *worker)
     plan_release(&worker->plan);
 }
 
-static void *run(void *context)
+static void run(void *context)
 {
     struct worker *worker = context;
-    counters_join();
     while (!worker->is_draining || !LIST_EMPTY(&worker->clients)) {
         event_base_loop(worker->base, EVLOOP_ONCE);
         advance_changed_clients(worker);
     }
     request_release(&worker->request);
-    buffer_drop_cache();
-    return NULL;
 }
 
 static void close_all_clients(evutil_socket_t unused, short events, void *context)
@@ -49,14 +50,14 @@ static void close_all_clients(evutil_socket_t unused, short events, void *contex
     }
 }
 
-struct worker *worker_new(struct relay *relay, const struct policy *policy)
+struct worker *worker_new(struct rulebook *rulebook)
 {
     struct worker *worker = allocate(1, sizeof *worker);
     worker->base = must(event_base_new());
     worker->mailbox = mailbox_new(worker->base);
     worker->drain_deadline = must(evtimer_new(worker->base, close_all_clients, worker));
-    worker->relay = relay;
-    worker->policy = policy;
+    worker->rulebook = rulebook;
+    worker->policy = rulebook_borrow(rulebook);
     LIST_INIT(&worker->clients);
     TAILQ_INIT(&worker->changed);
     return worker;
@@ -64,8 +65,7 @@ struct worker *worker_new(struct relay *relay, const struct policy *policy)
 
 void worker_start(struct worker *worker)
 {
-    if (pthread_create(&worker->thread, NULL, run, worker))
-        must(NULL);
+    thread_start(&worker->thread, "worker", run, worker);
 }
 
 void worker_drain(struct worker *worker)
@@ -79,7 +79,8 @@ void worker_drain(struct worker *worker)
 
 void worker_free(struct worker *worker)
 {
-    pthread_join(worker->thread, NULL);
+    thread_stop(&worker->thread);
+    rulebook_give_back(worker->policy);
     mailbox_free(worker->mailbox);
     event_free(worker->drain_deadline);
     event_base_free(worker->base);

@@ -1,17 +1,17 @@
 /* A thread with an event loop that serves clients. */
 #pragma once
 
-#include <pthread.h>
-
+#include "base/thread.h"
+#include "control/rulebook.h"
 #include "net/listener.h"
 #include "policy/plan.h"
 #include "relay/client.h"
 
 struct worker {
-    pthread_t thread;
+    struct thread thread;
     struct event_base *base;
     struct mailbox *mailbox;
-    struct relay *relay;
+    struct rulebook *rulebook;
     const struct policy *policy;
     int64_t now_ms, wall_ms; /* read once per pass of the loop */
     uint64_t random;
@@ -26,7 +26,7 @@ struct worker {
     struct plan plan;
 };
 
-struct worker *worker_new(struct relay *relay, const struct policy *policy);
+struct worker *worker_new(struct rulebook *rulebook);
 
 void worker_start(struct worker *worker);
 

@@ -29,6 +29,7 @@ class Contender:
     configuration: str = ""
     version_flag: str = "--version"
     sets_expiry: bool = False  # so its clients ask for none
+    scale: float = 1  # of the data, for loads that have any
 
 
 DIRECT = Contender("direct")
@@ -70,7 +71,7 @@ def ttlguard(
     rules: int = RULE_COUNT,
     pattern: str = "app{n}:*",
     rule: str = f"ttl: {TTL_S}",
-    top_level: str = "",
+    top_level: str = "audit: off",
     upstream: str = "",
 ) -> Contender:
     """Its last rule is the one for KEY_PREFIX. The last two arguments add keys to those mappings."""

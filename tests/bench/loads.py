@@ -1,6 +1,7 @@
 """The kinds of work that a contender is given, and the figures that each yields."""
 
 import tempfile
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import Enum
@@ -21,6 +22,8 @@ class Metric(Enum):
     SERVER_CPU = "Server CPU, ns/operation"
     P50 = "Median latency, µs"
     P99 = "99th percentile, µs"
+    SCAN_RATE = "Keys/s"
+    PEAK_MEMORY = "Peak memory, KiB"
     CLIENT_MEMORY = "Proxy memory, bytes/client"
 
 
@@ -75,6 +78,26 @@ class Traffic:
         if self.leaves_volatile_keys:
             stage.check_every_key_expires()
         return figures
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Reads every key's size: ttlguard with `audit`, and a direct client with `redis-cli --memkeys`."""
+
+    keys: int
+    name: str = "'user:'..i..':cart'"  # in Lua
+
+    def measure(self, stage: Stage, share: float) -> Figures:
+        keys = round(self.keys * share * stage.contender.scale)
+        stage.ask_server("EVAL", f"for i=1,{keys} do redis.call('set',{self.name},'{VALUE}') end", "0")
+        port = str(stage.server.port)
+        command = [stage.programs.find("redis-cli"), "-p", port, "--memkeys"]
+        if stage.contender.sets_expiry:
+            command = [stage.programs.find("ttlguard"), "audit", "--upstream", port, "--rate", "0"]
+        with tempfile.NamedTemporaryFile("r") as usage:
+            start = time.monotonic()
+            output_of([stage.programs.find("time"), "-f", "%M", "-o", usage.name, *command], LONG_TIMEOUT_S)
+            return {Metric.SCAN_RATE: keys / (time.monotonic() - start), Metric.PEAK_MEMORY: int(usage.read())}
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def _verdict(results: Results, target: Target) -> str:
     if target.relative_to:
         figure /= results[target.relative_to][target.metric]
         limit, measured = f"{target.limit:.2f} × {target.relative_to.name}", f"{figure:.2f}"
-    is_floor = target.metric is Metric.THROUGHPUT
+    is_floor = target.metric in (Metric.THROUGHPUT, Metric.SCAN_RATE)
     outcome = "met" if (figure >= target.limit if is_floor else figure <= target.limit) else "**missed**"
     bound = "at least" if is_floor else "at most"
     return f"- {subject.name}, {target.metric.value}: {bound} {limit}. Measured {measured}: {outcome}."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from contenders import CONTENDERS, HAPROXY, TTL_S, TTLGUARD, TWEMPROXY, Contender, ttlguard
-from loads import KEY, VALUE, IdleClients, Load, Metric, Traffic
+from loads import KEY, VALUE, Audit, IdleClients, Load, Metric, Traffic
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,13 @@ def many_rules(name: str, pattern: str) -> Suite:
 def against_haproxy(name: str, title: str, load: Load, subject: Contender = TTLGUARD) -> Suite:
     return Suite(name, title, load, (Target(Metric.THROUGHPUT, 0.9, HAPROXY),), (HAPROXY, subject))
 
+
+MEMKEYS = Contender("redis-cli --memkeys")
+AUDIT = Contender("ttlguard audit", sets_expiry=True)
+SMALL_AUDIT = Contender("a tenth of the keys", sets_expiry=True, scale=0.1)
+AUDIT_MEMORY = Target(Metric.PEAK_MEMORY, 64 * 1024)
+RANDOM_NAME = "redis.sha1hex(i):gsub('%d',{['0']=':',['1']='/',['2']='-',['3']='g',['4']='h',['5']='i',['6']='_'})..''"
+FILL = "for i=1,1000000 do redis.call('setex','filler:'..i,3600,i) end"
 
 SUITES = (
     Suite(
@@ -65,5 +72,20 @@ SUITES = (
             own_expiry=f"; HEXPIRE {KEY} {TTL_S} NX FIELDS 1 otp",
         ),
         ttlguard(rule=f"fields: [{{match: otp, ttl: {TTL_S}}}]"),
+    ),
+    Suite(
+        "audit",
+        "Reading 2,000,000 keys",
+        Audit(2_000_000),
+        (Target(Metric.SCAN_RATE, 5, MEMKEYS), Target(Metric.SCAN_RATE, 0.8, SMALL_AUDIT), AUDIT_MEMORY),
+        (MEMKEYS, SMALL_AUDIT, AUDIT),
+    ),
+    Suite("audit-random", "Reading 2,000,000 random names", Audit(2_000_000, RANDOM_NAME), (AUDIT_MEMORY,), (AUDIT,)),
+    Suite(
+        "scan",
+        "Pipelined SET while the background scan runs at its default rate",
+        Traffic(3_200_000, prepare=FILL),
+        (Target(Metric.THROUGHPUT, 0.95, TTLGUARD),),
+        (TTLGUARD, ttlguard("scanning", top_level="audit: {interval: 10ms}")),
     ),
 )

@@ -64,6 +64,7 @@ int main(int argc, char **argv)
     }
     if (!setting.proxy_program || !setting.module || !server_count)
         fail("%s", USAGE);
+    setting.root = absolute(".");
     setting.extra_config = buffer_text(&extra_config);
     return suite_run(servers, server_count, argv + optind, argc - optind);
 }

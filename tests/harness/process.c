@@ -24,7 +24,7 @@ pid_t process_start(const char *const *command, const char *input, const char *o
         dup2(in, STDIN_FILENO);
         dup2(out, STDOUT_FILENO);
         dup2(out, STDERR_FILENO);
-        execv(command[0], (char *const *)command);
+        execvp(command[0], (char *const *)command);
         perror(command[0]);
         _exit(127);
     }

@@ -21,8 +21,8 @@ void proxy_configure(const char *config, const struct server *server)
 {
     struct buffer file = {0};
     buffer_printf(&file, "%s\n", config);
-    char *defaults =
-        format_text("%slisten: 127.0.0.1:0\nadmin: 127.0.0.1:0\nupstream: <server>", setting.extra_config);
+    char *defaults = format_text("%slisten: 127.0.0.1:0\nadmin: 127.0.0.1:0\naudit: off\nupstream: <server>",
+                                 setting.extra_config);
     for (char *rest = defaults, *line; (line = strsep(&rest, "\n"));) {
         if (find_line(buffer_text(&file), (struct slice){line, strcspn(line, ":") + 1}))
             continue;

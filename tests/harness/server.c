@@ -10,18 +10,31 @@
 #include "harness/suite.h"
 #include "harness/words.h"
 
-struct server server_reserve(const char *name)
+/* The socket stays bound and never listens. The server may share its port, since both set SO_REUSEADDR, but
+ * the kernel gives it to nobody who asks for a free one. Returns the port, or zero if it is taken. */
+static int hold_port(int port)
 {
-    /* The socket stays bound and never listens. The server may share its port, since both set
-     * SO_REUSEADDR, but the kernel gives it to nobody who asks for a free one. */
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t length = sizeof address;
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
-        bind(fd, (struct sockaddr *)&address, length) ||
-        getsockname(fd, (struct sockaddr *)&address, &length))
+    if (fd < 0)
         fail("cannot reserve a port: %m");
-    int port = ntohs(address.sin_port);
+    if (port > UINT16_MAX || bind(fd, (struct sockaddr *)&address, length) ||
+        getsockname(fd, (struct sockaddr *)&address, &length))
+        return 0;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    return ntohs(address.sin_port);
+}
+
+struct server server_reserve(const char *name)
+{
+    enum {
+        CLUSTER_BUS_OFFSET = 10000
+    };
+    int port = 0;
+    while (!(port = hold_port(0)) || !hold_port(port + CLUSTER_BUS_OFFSET))
+        ;
     return (struct server){.name = name, .address = format_text("127.0.0.1:%d", port), .port = port};
 }
 

@@ -19,6 +19,7 @@ enum {
 };
 
 #define REPORT_FILE "report.txt"
+#define ONCE_FOLDER "/tools/" /* its tests are about other programs, and the server makes no difference */
 
 struct test {
     const char *name;
@@ -156,7 +157,8 @@ int suite_run(const struct server_version *servers, size_t server_count, char **
         for (size_t s = 0; s < server_count; s++) {
             setting.server = servers[s];
             char *title = format_text("%s@%s", tests[t].name, servers[s].name);
-            if (is_selected(title, filters, filter_count))
+            bool is_repeat = s + 1 < server_count && strstr(title, ONCE_FOLDER);
+            if (!is_repeat && is_selected(title, filters, filter_count))
                 start(&pool, &tests[t], title);
             free(title);
         }

@@ -18,6 +18,7 @@ struct server_version {
 struct test_setting {
     const char *proxy_program;
     const char *module;
+    const char *root;         /* of the project */
     const char *extra_config; /* YAML for every proxy, one top-level key a line */
     struct server_version server;
     char *position; /* shown with a failure; may be NULL */

@@ -7,7 +7,7 @@ enum {
 };
 
 static const struct subcommand SUBCOMMANDS[] = {
-    {"run", .option_groups = OPTIONS_RULES | OPTIONS_ADDRESSES, .summary = "Runs"},
+    {"run", .option_groups = OPTIONS_RULES | OPTIONS_ADDRESSES | OPTIONS_SERVER, .summary = "Runs"},
     {"explain", .option_groups = OPTIONS_RULES | OPTIONS_EXPLAIN, .summary = "Explains",
      .operands = "ARG..."},
     {0},

@@ -8,6 +8,7 @@
 #include "harness/words.h"
 
 #define OUTPUT_FILE "output.txt"
+#define BACKGROUND_FILE "background.txt"
 
 static void set_server_arguments(struct stage *stage, const char *arguments)
 {
@@ -40,16 +41,22 @@ static void start_proxy(struct stage *stage, const char *arguments)
     stage_start_proxy(stage, arguments);
 }
 
-static void signal_proxy(struct stage *stage, const char *name)
+static void send_signal(pid_t pid, const char *name)
 {
-    static const struct {
-        const char *name;
-        int number;
-    } SIGNALS[] = {{"HUP", SIGHUP}, {"INT", SIGINT}, {"TERM", SIGTERM}, {"STOP", SIGSTOP}, {"CONT", SIGCONT}};
-    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
-        if (!strcmp(name, SIGNALS[i].name) && !kill(stage_proxy(stage)->pid, SIGNALS[i].number))
+    for (int number = 1; number < SIGRTMIN; number++)
+        if (pid && sigabbrev_np(number) && !strcmp(name, sigabbrev_np(number)) && !kill(pid, number))
             return;
     fail("cannot send the signal %s", name);
+}
+
+static void signal_proxy(struct stage *stage, const char *name)
+{
+    send_signal(stage_proxy(stage)->pid, name);
+}
+
+static void signal_background(struct stage *stage, const char *name)
+{
+    send_signal(stage->background, name);
 }
 
 static void await_proxy_exit(struct stage *stage, const char *arguments)
@@ -78,23 +85,55 @@ static void write_file(struct stage *stage, const char *arguments)
     words_free(&words);
 }
 
-static struct reply run_program(struct stage *stage, const char *program, const char *arguments)
+static pid_t start_program(const char *program, const char *arguments, const char *output)
 {
     char *line = format_text("%s", arguments);
     const char *input = line_cut(line, " < ");
     struct words words = words_split(line, "");
     const char **command = words_as_command(program, &words);
-    int status = process_wait(process_start(command, input, OUTPUT_FILE));
-    char *output = file_read(OUTPUT_FILE);
+    pid_t pid = process_start(command, input, output);
+    free(command);
+    words_free(&words);
+    free(line);
+    return pid;
+}
+
+static struct reply await_program(struct stage *stage, pid_t pid, const char *output_file)
+{
+    int status = process_wait(pid);
+    char *output = file_read(output_file);
     buffer_clear(&stage->output);
     buffer_append(&stage->output, slice_of(output));
     if (strstr(output, "Sanitizer"))
         fail("%s", output);
     free(output);
-    free(command);
-    words_free(&words);
-    free(line);
     return reply_of_integer(status);
+}
+
+static struct reply run_program(struct stage *stage, const char *program, const char *arguments)
+{
+    return await_program(stage, start_program(program, arguments, OUTPUT_FILE), OUTPUT_FILE);
+}
+
+static struct reply run_any(struct stage *stage, const char *arguments)
+{
+    return run_program(stage, "env", arguments);
+}
+
+static void start_background(struct stage *stage, const char *arguments)
+{
+    stage->background = start_program(setting.proxy_program, arguments, BACKGROUND_FILE);
+}
+
+static struct reply await_background(struct stage *stage, const char *arguments)
+{
+    (void)arguments;
+    return await_program(stage, stage->background, BACKGROUND_FILE);
+}
+
+static void save_output(struct stage *stage, const char *path)
+{
+    file_write(path, buffer_slice(&stage->output));
 }
 
 static struct reply run_ttlguard(struct stage *stage, const char *arguments)
@@ -158,6 +197,11 @@ static const struct verb {
     {"sleep", .act = pause_for},
     {"file", .act = write_file},
     {"ttlguard", .ask = run_ttlguard},
+    {"background ttlguard", .act = start_background},
+    {"background signal", .act = signal_background},
+    {"background exits", .ask = await_background},
+    {"run", .ask = run_any},
+    {"save", .act = save_output},
     {"redis-cli", .ask = run_redis_cli},
     {"http", .ask = get_page},
     {"output", .ask = read_output},

@@ -103,6 +103,8 @@ char *stage_substitute(struct stage *stage, const char *text)
             buffer_printf(&out, "%s", strrchr(stage_proxy(stage)->address, ':') + 1);
         else if (take_name(&text, "<config>"))
             buffer_printf(&out, PROXY_CONFIG);
+        else if (take_name(&text, "<root>"))
+            buffer_printf(&out, "%s", setting.root);
         else if (take_name(&text, "<module>"))
             buffer_printf(&out, "%s", setting.module);
         else

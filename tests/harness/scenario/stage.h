@@ -16,6 +16,7 @@ struct stage {
     char *server_arguments;
     bool server_is_held; /* stopped on purpose */
     struct proxy proxy;
+    pid_t background;
     struct client *clients;
     struct buffer config;
     bool config_is_written; /* so that the next line of configuration starts a new file */

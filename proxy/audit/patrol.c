@@ -1,0 +1,128 @@
+#include "audit/patrol.h"
+
+#include <sys/param.h>
+
+#include "audit/fixer.h"
+#include "base/clock.h"
+#include "base/counters.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/thread.h"
+
+enum {
+    RETRY_MS = 5000,
+    RELOAD_CHECK_MS = 250,
+};
+
+struct patrol {
+    const struct settings *settings;
+    struct rulebook *rulebook;
+    struct mailbox *mailbox;
+    struct findings **latest;
+    struct thread thread;
+
+    struct scan scan;
+    struct census *census;
+    struct fixer fixer;
+};
+
+struct delivery {
+    struct findings **place, *findings;
+};
+
+static void deliver(void *context)
+{
+    struct delivery *delivery = context;
+    findings_free(*delivery->place);
+    *delivery->place = delivery->findings;
+    free(delivery);
+}
+
+static void see_key(void *context, const struct scanned_key *key)
+{
+    census_count(((struct patrol *)context)->census, key);
+}
+
+static void see_violation(void *context, const struct violation *violation)
+{
+    fixer_see(&((struct patrol *)context)->fixer, violation);
+}
+
+/* After a reload the scan starts afresh, so that it never repairs by rules that are gone. */
+static bool may_go_on(struct patrol *patrol)
+{
+    return !patrol->thread.is_stopping && rulebook_is_current(patrol->rulebook, patrol->scan.policy);
+}
+
+static bool rest(void *context, bool ends_database)
+{
+    struct patrol *patrol = context;
+    return may_go_on(patrol) && fixer_rest(&patrol->fixer, ends_database);
+}
+
+static enum scan_end scan_once(struct patrol *patrol)
+{
+    struct scan *scan = &patrol->scan;
+    patrol->census = census_new();
+    patrol->fixer = (struct fixer){.scan = scan, .applies = patrol->settings->audit.repairs};
+    fixer_start(&patrol->fixer);
+    enum scan_end end = scan_run(scan);
+    struct findings *findings = census_finish(patrol->census, scan, end, true);
+    count(COUNTER_SCAN_REPAIRS, patrol->fixer.applies ? fixer_totals(&patrol->fixer).defaults : 0);
+    fixer_release(&patrol->fixer);
+
+    if (end == SCAN_COMPLETE) {
+        struct delivery *delivery = allocate(1, sizeof *delivery);
+        *delivery = (struct delivery){patrol->latest, findings};
+        mailbox_post((struct letter){patrol->mailbox, deliver, delivery});
+    } else {
+        findings_free(findings);
+    }
+    if (end == SCAN_FAILED) {
+        count(COUNTER_SCAN_FAILURES, 1);
+        log_warning("the background scan failed: %s", buffer_text(&scan->problem));
+    }
+    buffer_release(&scan->problem);
+    return end;
+}
+
+static void run(void *context)
+{
+    struct patrol *patrol = context;
+    const struct audit_settings *audit = &patrol->settings->audit;
+    while (!patrol->thread.is_stopping) {
+        patrol->scan = (struct scan){
+            .upstream = &patrol->settings->upstream,
+            .policy = rulebook_borrow(patrol->rulebook),
+            .only_db = -1,
+            .rate = audit->rate,
+            .measures = true,
+            .context = patrol,
+            .see_key = see_key,
+            .see_violation = see_violation,
+            .rest = rest,
+        };
+        bool is_down = scan_once(patrol) == SCAN_FAILED && !patrol->scan.walked;
+        int64_t next_ms =
+            clock_steady_ms() + (is_down ? MIN(RETRY_MS, audit->interval_ms) : audit->interval_ms);
+        for (int64_t left_ms; may_go_on(patrol) && (left_ms = next_ms - clock_steady_ms()) > 0;)
+            thread_sleep(&patrol->thread, -1, MIN(left_ms, RELOAD_CHECK_MS));
+        rulebook_give_back(patrol->scan.policy);
+    }
+}
+
+struct patrol *patrol_start(const struct settings *settings, struct rulebook *rulebook,
+                            struct mailbox *mailbox, struct findings **latest)
+{
+    struct patrol *patrol = allocate(1, sizeof *patrol);
+    *patrol =
+        (struct patrol){.settings = settings, .rulebook = rulebook, .mailbox = mailbox, .latest = latest};
+    thread_start(&patrol->thread, "scan", run, patrol);
+    return patrol;
+}
+
+void patrol_stop(struct patrol *patrol)
+{
+    thread_stop(&patrol->thread);
+    free(patrol);
+}
