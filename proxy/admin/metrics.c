@@ -180,6 +180,9 @@ void metrics_write(struct buffer *out, const struct admin_view *view)
                 view->needs_restart);
     for (size_t i = 0; i < COUNT_OF(RULE_METRICS); i++)
         write_rules(out, view->policy, &RULE_METRICS[i]);
+    write_gauge(out, "members_overdue",
+                "Members past their deadline that are waiting their turn to be removed.",
+                (double)upstream_overdue_members(view->upstream));
     write_upstream(out, view->upstream);
     write_db_sizes(out, view->upstream);
     if (view->findings)

@@ -5,6 +5,7 @@
 #include "audit/name_tree.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "policy/companion.h"
 
 enum {
     KEYS_THAT_MAKE_A_SEGMENT_PUBLIC = 10
@@ -65,6 +66,8 @@ static void add_group(void *context, uint32_t family, struct slice pattern, cons
 {
     struct census *census = context;
     const struct traits *traits = &((struct family **)buffer_data(&census->families))[family]->traits;
+    if (traits->standing == STANDING_OWN)
+        pattern = SLICE(OWN_KEY_PREFIX "*");
     struct group group = {
         .db = traits->db,
         .standing = traits->standing,

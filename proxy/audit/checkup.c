@@ -27,11 +27,10 @@ static void check_features(struct checkup *checkup)
     unsigned features = checkup->facts.features;
     for (const struct rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
         if (rule->field_count && !(features & FEATURE_FIELD_EXPIRY))
-            checkup_warn(
-                checkup,
-                "rule %s: the server has no HEXPIRE, so its fields get no expiry; upgrade to Redis 7.4 "
-                "or Valkey 9",
-                rule->name);
+            checkup_warn(checkup,
+                         "rule %s: the server has no HEXPIRE, so ttlguard keeps its fields' deadlines in "
+                         "companion keys",
+                         rule->name);
         if (rule->hset_as_hsetex && !(features & FEATURE_HSETEX))
             checkup_warn(checkup, "rule %s: the server has no HSETEX, so hset_as has no effect", rule->name);
     }

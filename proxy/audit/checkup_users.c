@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "command/features.h"
+#include "policy/companion.h"
 #include "policy/glob.h"
 
 enum {
@@ -15,9 +16,10 @@ enum need {
     NEED_KEEP = 1 << 2,
     NEED_HSETEX = 1 << 3,
     NEED_ANY_WRITE = 1 << 4,
+    NEED_COMPANION = 1 << 5,
 };
 
-/* Each takes the key. */
+/* Each may take the key. */
 static const struct trial {
     enum need need;
     const char *name, *command;
@@ -37,6 +39,11 @@ static const struct trial {
     {NEED_FIELDS, "hexpire", "HEXPIRE %b 1 FIELDS 1 f"},
     {NEED_FIELDS, "hpexpire", "HPEXPIRE %b 1 FIELDS 1 f"},
     {NEED_FIELDS, "hpersist", "HPERSIST %b FIELDS 1 f"},
+    {NEED_COMPANION, "eval", "EVAL script 0"},
+    {NEED_COMPANION, "time", "TIME"},
+    {NEED_COMPANION, "zadd ~ttlguard:*", "ZADD " OWN_KEY_PREFIX "due 0 m"},
+    {NEED_COMPANION, "zrem", "ZREM %b m"},
+    {NEED_COMPANION, "unlink", "UNLINK %b"},
     {NEED_KEEP, "set", "SET %b v KEEPTTL GET"},
     {NEED_HSETEX, "hsetex", "HSETEX %b FIELDS 1 f v"},
 };
@@ -44,6 +51,8 @@ static const struct trial {
 static unsigned needs_of(const struct rule *rule, unsigned features)
 {
     return (rule_has_default(rule) ? NEED_DEFAULT : 0) | (rule->keep_ttl ? NEED_KEEP : 0) |
+           (rule->member_ttl_ms || (rule->field_count && !(features & FEATURE_FIELD_EXPIRY)) ? NEED_COMPANION
+                                                                                             : 0) |
            (rule->field_count && features & FEATURE_FIELD_EXPIRY ? NEED_FIELDS : 0) |
            (rule->hset_as_hsetex && features & FEATURE_HSETEX ? NEED_HSETEX : 0);
 }

@@ -8,6 +8,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "command/features.h"
+#include "policy/companion.h"
 
 enum {
     RETRY_MS = 5000,
@@ -24,6 +26,8 @@ struct patrol {
     struct scan scan;
     struct census *census;
     struct fixer fixer;
+    struct buffer chores; /* commands about companions, for when the session is idle */
+    size_t chore_count;
 };
 
 struct delivery {
@@ -38,9 +42,37 @@ static void deliver(void *context)
     free(delivery);
 }
 
+/* Brings to the reaper's notice the keys that no write through a proxy has, and clears what no rule asks for.
+ */
+static void look_after_members(struct patrol *patrol, const struct scanned_key *key)
+{
+    const struct scan *scan = &patrol->scan;
+    const struct rule *rule = key->rule;
+    struct companion companion = {COMPANION_MEMBERS, key->name, scan->facts.is_cluster_node};
+    bool is_companion = companion_parse(key->name, companion.in_cluster, &companion);
+    if (is_companion)
+        rule = policy_rule_for(scan->policy, key->db, companion.key);
+    else if (!strcmp(key->type, "hash") && !(scan->facts.features & FEATURE_FIELD_EXPIRY))
+        companion.kind = COMPANION_FIELDS;
+    else if (strcmp(key->type, "set") != 0 && strcmp(key->type, "zset") != 0 &&
+             strcmp(key->type, "list") != 0)
+        return;
+
+    if (companion_is_wanted(rule, companion.kind)) {
+        companion_write_mark(&patrol->chores, &companion, MARK_SWEEP);
+        patrol->chore_count++;
+    } else if (is_companion) {
+        companion_write_forget(&patrol->chores, &companion);
+        companion_write_unlist(&patrol->chores, &companion);
+        patrol->chore_count += 2;
+    }
+}
+
 static void see_key(void *context, const struct scanned_key *key)
 {
-    census_count(((struct patrol *)context)->census, key);
+    struct patrol *patrol = context;
+    census_count(patrol->census, key);
+    look_after_members(patrol, key);
 }
 
 static void see_violation(void *context, const struct violation *violation)
@@ -57,7 +89,12 @@ static bool may_go_on(struct patrol *patrol)
 static bool rest(void *context, bool ends_database)
 {
     struct patrol *patrol = context;
-    return may_go_on(patrol) && fixer_rest(&patrol->fixer, ends_database);
+    if (!may_go_on(patrol))
+        return false;
+    buffer_move(&patrol->scan.session.out, &patrol->chores, buffer_length(&patrol->chores));
+    for (; patrol->chore_count; patrol->chore_count--)
+        freeReplyObject(session_reply(&patrol->scan.session));
+    return fixer_rest(&patrol->fixer, ends_database);
 }
 
 static enum scan_end scan_once(struct patrol *patrol)
@@ -70,6 +107,8 @@ static enum scan_end scan_once(struct patrol *patrol)
     struct findings *findings = census_finish(patrol->census, scan, end, true);
     count(COUNTER_SCAN_REPAIRS, patrol->fixer.applies ? fixer_totals(&patrol->fixer).defaults : 0);
     fixer_release(&patrol->fixer);
+    buffer_release(&patrol->chores);
+    patrol->chore_count = 0;
 
     if (end == SCAN_COMPLETE) {
         struct delivery *delivery = allocate(1, sizeof *delivery);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "control/discovery.h"
+#include "policy/companion.h"
 #include "resp/reply.h"
 #include "resp/writer.h"
 
@@ -129,6 +130,7 @@ static bool hear_about(struct scan *scan, struct scanned_key *key, bool size, bo
     key->state = key->ttl_ms < 0 ? STATE_PERSISTENT : STATE_VOLATILE;
     key->rule = policy_rule_for(scan->policy, key->db, key->name);
     key->standing = key->rule                                                ? STANDING_RULED
+                    : key_is_own(key->name)                                  ? STANDING_OWN
                     : policy_exemption_for(scan->policy, key->db, key->name) ? STANDING_EXEMPT
                                                                              : STANDING_UNMATCHED;
     return ok;

@@ -13,7 +13,8 @@
 #define STANDINGS(X) \
     X(RULED, "ruled") \
     X(EXEMPT, "exempt") \
-    X(UNMATCHED, "unmatched")
+    X(UNMATCHED, "unmatched") \
+    X(OWN, "own")
 
 #define STATE_ID(id, label) STATE_##id,
 #define STANDING_ID(id, label) STANDING_##id,

@@ -117,6 +117,15 @@ void buffer_move(struct buffer *to, struct buffer *from, size_t length)
     }
 }
 
+void buffer_insert(struct buffer *buffer, size_t offset, struct slice bytes)
+{
+    buffer_reserve(buffer, bytes.length);
+    char *at = buffer_data(buffer) + offset;
+    memmove(at + bytes.length, at, buffer_length(buffer) - offset);
+    memcpy(at, bytes.data, bytes.length);
+    buffer_commit(buffer, bytes.length);
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;

@@ -76,6 +76,9 @@ static inline void buffer_clear(struct buffer *buffer)
  * since a move of everything into an empty buffer swaps their storage. */
 void buffer_move(struct buffer *to, struct buffer *from, size_t length);
 
+/* Puts `bytes` after the first `offset` bytes. */
+void buffer_insert(struct buffer *buffer, size_t offset, struct slice bytes);
+
 void buffer_printf(struct buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The contents as a C string, valid until the next change. */

@@ -22,6 +22,10 @@
     X(RELOADS, "reloads_total", "Reloads of the configuration that took effect.") \
     X(RELOAD_FAILURES, "reload_failures_total", \
       "Reloads that were refused, leaving the old rules in force.") \
+    X(MEMBERS_TRACKED, "members_tracked_total", "Members that got a deadline and had none.") \
+    X(MEMBERS_REMOVED, "members_removed_total", "Members removed because their deadline had passed.") \
+    X(REAPER_FAILURES, "member_removal_failures_total", \
+      "Errors that the server gave while members were being removed.") \
     X(SCAN_FAILURES, "scan_failures_total", "Background scans that ended in an error.") \
     X(SCAN_REPAIRS, "scan_repairs_total", "Keys and fields that the background scan gave an expiry.") \
     X(TUNNELS, "tunnels_total", \

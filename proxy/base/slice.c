@@ -26,3 +26,11 @@ bool slice_to_integer(struct slice slice, int64_t *value)
     *value = total;
     return true;
 }
+
+struct slice slice_take(struct slice *rest, char separator)
+{
+    const char *end = memchr(rest->data, separator, rest->length);
+    struct slice piece = {rest->data, end ? (size_t)(end - rest->data) : rest->length};
+    *rest = slice_from(*rest, piece.length + (end != NULL));
+    return piece;
+}

@@ -36,6 +36,9 @@ static inline bool slice_equals(struct slice a, struct slice b)
     return a.length == b.length && slice_starts_with(a, b);
 }
 
+/* Returns what precedes the first `separator`, or everything, and leaves in `rest` what follows it. */
+struct slice slice_take(struct slice *rest, char separator);
+
 /* Compares as the server compares option words: case is ignored and a NUL ends the word. */
 bool slice_is_word(struct slice slice, const char *word);
 

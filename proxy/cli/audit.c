@@ -28,7 +28,9 @@ static void see_key(void *context, const struct scanned_key *key)
     audit->violations += key->is_violation;
     if (!audit->options->lists) {
         census_count(audit->census, key);
-    } else if (audit->scan.policy->rule_count ? key->is_violation : key->state == STATE_PERSISTENT) {
+    } else if (audit->scan.policy->rule_count
+                   ? key->is_violation
+                   : key->state == STATE_PERSISTENT && key->standing != STANDING_OWN) {
         text_append_quoted(&audit->out, key->name);
         buffer_append(&audit->out, SLICE("\n"));
     }

@@ -15,6 +15,9 @@
 #include "resp/writer.h"
 
 static const char *const STEP_REMARKS[] = {
+    [STEP_RECORD] = "records the deadlines",
+    [STEP_RECORD_ALONE] = "records the deadline",
+    [STEP_ELEMENT] = "records the deadline of the element that moved",
     [STEP_STRETCH] = "if the key has a fresh default",
     [STEP_RECALL] = "if a default came along",
 };
@@ -59,7 +62,9 @@ static void write_command(struct buffer *out, const char *label, struct slice co
     buffer_printf(out, "%-6s", label);
     for (size_t i = 0; i < request.count; i++) {
         buffer_append(out, SLICE(" "));
-        text_append_quoted(out, request.arguments[i]);
+        bool is_own_script =
+            i == 1 && strcmp(label, "sends") != 0 && slice_is_word(request.arguments[0], "eval");
+        text_append_quoted(out, is_own_script ? SLICE("SCRIPT") : request.arguments[i]);
     }
     request_release(&request);
 }
@@ -98,6 +103,7 @@ static void explain_plan(struct buffer *out, const struct plan *plan, int db, co
     }
     buffer_append(&sent, buffer_slice(&plan->command));
 
+    explain_steps(out, "first", &plan->preludes, db);
     explain_steps(out, "first", &plan->before, db);
     write_command(out, "sends", buffer_slice(&sent));
     buffer_printf(out, "%s\n", plan->form == PLAN_AS_WRITTEN ? "  (as written)" : "");

@@ -81,7 +81,7 @@ static bool start(struct proxy *proxy, struct buffer *problem)
     proxy->rulebook = rulebook_new();
     put_in_force(proxy, &settings->policy);
 
-    proxy->view.upstream = upstream_start(&settings->upstream);
+    proxy->view.upstream = upstream_start(&settings->upstream, proxy->rulebook);
     if (settings->admin_enabled &&
         !(proxy->admin = admin_start(&settings->admin, proxy->base, proxy->mailbox, &proxy->view, problem)))
         return false;
@@ -131,6 +131,7 @@ static void on_reload_signal(evutil_socket_t signal, short events, void *context
         return;
 
     put_in_force(proxy, &loaded->policy);
+    upstream_ask(proxy->view.upstream, ERRAND_CHECK, SLICE(""), NULL); /* wakes the reaper */
     const char *unapplied = settings_needing_restart(proxy->settings, loaded);
     proxy->view.needs_restart = unapplied;
     if (unapplied)

@@ -8,8 +8,9 @@ enum effect {
     EFFECT_NONE,
     EFFECT_READS,
     EFFECT_READS_EXPIRY,
-    EFFECT_SCRIPT,   /* anything at all */
-    EFFECT_CHANGES,  /* never creates, and keeps the expiry */
+    EFFECT_SCRIPT,  /* anything at all */
+    EFFECT_CHANGES, /* never creates, and keeps the expiry */
+    EFFECT_DELETES,
     EFFECT_CREATES,  /* may create; keeps an existing expiry */
     EFFECT_REPLACES, /* may create; clears an existing expiry */
     EFFECT_PERSISTS, /* only clears the expiry */
@@ -102,6 +103,10 @@ struct command {
 
     enum effect field_effect; /* when set, the command's expiry and options are about fields */
     struct positions fields;  /* only `step` counts when they follow the word FIELDS */
+
+    struct positions members;               /* that it adds, if there are no flags */
+    const struct option_word *member_flags; /* which may come between the key and those */
+    bool has_source;                        /* it takes its member from the key in argument 1 */
 
     unsigned time_argument; /* the option that argument 2 stands for, as in SETEX or PEXPIREAT */
     const struct option_word *options;

@@ -49,13 +49,19 @@ static bool read_db(struct reading *reading, size_t at)
     return true;
 }
 
+/* The end of the list if it is not there. */
+static const struct option_word *find_word(const struct option_word *words, struct slice argument)
+{
+    while (words->word && !slice_is_word(argument, words->word))
+        words++;
+    return words;
+}
+
 /* Returns the index after the option at `at` and its values, or zero if it is malformed. */
 static size_t read_option(struct reading *reading, size_t at)
 {
     struct intent *intent = reading->intent;
-    const struct option_word *word = reading->command->options;
-    while (word->word && !slice_is_word(reading->arguments[at], word->word))
-        word++;
+    const struct option_word *word = find_word(reading->command->options, reading->arguments[at]);
     if (!word->word || at + word->values >= reading->count)
         return 0;
 
@@ -139,4 +145,13 @@ void intent_read(struct intent *intent, const struct command *command, const str
     } else {
         intent->effect = effect_with_options(intent->effect, intent);
     }
+}
+
+struct span intent_members(const struct command *command, const struct slice *arguments, size_t count)
+{
+    struct span members = span_of(&(struct reading){.count = count}, command->members);
+    for (size_t at = 2;
+         command->member_flags && at < count && find_word(command->member_flags, arguments[at])->word; at++)
+        members.first++;
+    return members;
 }

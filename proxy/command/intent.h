@@ -8,6 +8,11 @@ struct span {
     size_t first, end, step;
 };
 
+static inline size_t span_count(struct span span)
+{
+    return span.end > span.first ? (span.end - span.first + span.step - 1) / span.step : 0;
+}
+
 struct stated_expiry {
     unsigned form;   /* one of OPTIONS_TIME, or zero when the request states no expiry */
     size_t value_at; /* the argument that counts: the last, if the option is repeated */
@@ -28,3 +33,6 @@ struct intent {
 
 void intent_read(struct intent *intent, const struct command *command, const struct slice *arguments,
                  size_t count);
+
+/* The members that the request names for adding to a set, a sorted set or a list. */
+struct span intent_members(const struct command *command, const struct slice *arguments, size_t count);

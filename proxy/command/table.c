@@ -40,6 +40,7 @@ static const struct option_word HSETEX[] = {
     {"nx", OPTION_COMPARE, 0}, {"xx", OPTION_COMPARE, 0}, {0}};
 static const struct option_word HGETEX[] = {TIME_WORDS, PERSIST_WORD, FIELDS_WORD, {0}};
 static const struct option_word HEXPIRE[] = {CONDITION_WORDS, FIELDS_WORD, {0}};
+static const struct option_word ZADD[] = {CONDITION_WORDS, {"ch", 0, 0}, {"incr", 0, 0}, {0}};
 static const struct option_word HPERSIST[] = {FIELDS_WORD, {0}};
 
 const struct command COMMANDS[] = {
@@ -90,12 +91,14 @@ const struct command COMMANDS[] = {
     {"incrbyfloat",           .effect = EFFECT_CREATES, .keys = AT(1)},
     {"decr",                  .effect = EFFECT_CREATES, .keys = AT(1)},
     {"decrby",                .effect = EFFECT_CREATES, .keys = AT(1)},
-    {"lpush",                 .effect = EFFECT_CREATES, .keys = AT(1)},
-    {"rpush",                 .effect = EFFECT_CREATES, .keys = AT(1)},
-    {"sadd",                  .effect = EFFECT_CREATES, .keys = AT(1)},
-    {"zadd",                  .effect = EFFECT_CREATES, .keys = AT(1)},
-    {"zincrby",               .effect = EFFECT_CREATES, .keys = AT(1)},
-    {"geoadd",                .effect = EFFECT_CREATES, .keys = AT(1)},
+    {"lpush",                 .effect = EFFECT_CREATES, .keys = AT(1), .members = FROM(2, 1)},
+    {"rpush",                 .effect = EFFECT_CREATES, .keys = AT(1), .members = FROM(2, 1)},
+    {"sadd",                  .effect = EFFECT_CREATES, .keys = AT(1), .members = FROM(2, 1)},
+    {"zadd",                  .effect = EFFECT_CREATES, .keys = AT(1),
+                              .members = FROM(3, 2), .member_flags = ZADD},
+    {"zincrby",               .effect = EFFECT_CREATES, .keys = AT(1), .members = AT(3)},
+    {"geoadd",                .effect = EFFECT_CREATES, .keys = AT(1),
+                              .members = FROM(4, 3), .member_flags = ZADD},
     {"xadd",                  .effect = EFFECT_CREATES, .keys = AT(1)},
     {"pfadd",                 .effect = EFFECT_CREATES, .keys = AT(1)},
     {"pfmerge",               .effect = EFFECT_CREATES, .keys = AT(1)},
@@ -104,12 +107,14 @@ const struct command COMMANDS[] = {
     {"armset",                .effect = EFFECT_CREATES, .keys = AT(1)},
     {"arinsert",              .effect = EFFECT_CREATES, .keys = AT(1)},
     {"arring",                .effect = EFFECT_CREATES, .keys = AT(1)},
-    {"smove",                 .effect = EFFECT_CREATES, .keys = AT(2)},
-    {"lmove",                 .effect = EFFECT_CREATES, .keys = AT(2)},
-    {"rpoplpush",             .effect = EFFECT_CREATES, .keys = AT(2)},
+    {"smove",                 .effect = EFFECT_CREATES, .keys = AT(2), .members = AT(3), .has_source = true},
+    {"lmove",                 .effect = EFFECT_CREATES, .keys = AT(2), .has_source = true},
+    {"rpoplpush",             .effect = EFFECT_CREATES, .keys = AT(2), .has_source = true},
     {"xgroup|create",         .effect = EFFECT_CREATES, .keys = AT(2)},
-    {"blmove",                .effect = EFFECT_CREATES, .keys = AT(2), .role = ROLE_BLOCKS},
-    {"brpoplpush",            .effect = EFFECT_CREATES, .keys = AT(2), .role = ROLE_BLOCKS},
+    {"blmove",                .effect = EFFECT_CREATES, .keys = AT(2), .role = ROLE_BLOCKS,
+                              .has_source = true},
+    {"brpoplpush",            .effect = EFFECT_CREATES, .keys = AT(2), .role = ROLE_BLOCKS,
+                              .has_source = true},
 
     /* Writes to a hash's fields. */
     {"hset",                  .effect = EFFECT_CREATES, .keys = AT(1),
@@ -175,10 +180,10 @@ const struct command COMMANDS[] = {
     {"fcall_ro",              .effect = EFFECT_READS, .keys = COUNTED_AT(2, 1)},
 
     /* Writes that create nothing. */
-    {"lpushx",                .effect = EFFECT_CHANGES, .keys = AT(1)},
-    {"rpushx",                .effect = EFFECT_CHANGES, .keys = AT(1)},
-    {"linsert",               .effect = EFFECT_CHANGES, .keys = AT(1)},
-    {"lset",                  .effect = EFFECT_CHANGES, .keys = AT(1)},
+    {"lpushx",                .effect = EFFECT_CHANGES, .keys = AT(1), .members = FROM(2, 1)},
+    {"rpushx",                .effect = EFFECT_CHANGES, .keys = AT(1), .members = FROM(2, 1)},
+    {"linsert",               .effect = EFFECT_CHANGES, .keys = AT(1), .members = AT(4)},
+    {"lset",                  .effect = EFFECT_CHANGES, .keys = AT(1), .members = AT(3)},
     {"lpop",                  .effect = EFFECT_CHANGES, .keys = AT(1)},
     {"rpop",                  .effect = EFFECT_CHANGES, .keys = AT(1)},
     {"ltrim",                 .effect = EFFECT_CHANGES, .keys = AT(1)},
@@ -222,8 +227,8 @@ const struct command COMMANDS[] = {
     {"pfdebug",               .effect = EFFECT_CHANGES, .keys = AT(2)},
 
     /* Writes that leave no key here to look after. */
-    {"del",                   .effect = EFFECT_CHANGES},
-    {"unlink",                .effect = EFFECT_CHANGES},
+    {"del",                   .effect = EFFECT_DELETES, .keys = FROM(1, 1)},
+    {"unlink",                .effect = EFFECT_DELETES, .keys = FROM(1, 1)},
     {"getdel",                .effect = EFFECT_CHANGES},
     {"delex",                 .effect = EFFECT_CHANGES},
     {"delifeq",               .effect = EFFECT_CHANGES},

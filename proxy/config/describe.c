@@ -37,6 +37,7 @@ void describe_rule(struct buffer *out, const struct rule *rule)
     describe_duration(&list, "jitter", rule->jitter.ms);
     if (rule->jitter.share > 0)
         buffer_printf(&list, ", jitter %g%%", rule->jitter.share * 100);
+    describe_duration(&list, "members ttl", rule->member_ttl_ms);
     describe_duration(&list, "grace", rule->grace_ms);
     buffer_printf(&list, "%s%s%s", RENEWALS[rule->renew], rule->keep_ttl ? ", keep_ttl" : "",
                   MODES[rule->mode]);

@@ -169,6 +169,12 @@ static bool read_fields(struct loader *loader, const struct node *node, void *ta
     return true;
 }
 
+static bool read_members(struct loader *loader, const struct node *node, void *target)
+{
+    static const struct key MEMBER_KEYS[] = {{"ttl", read_duration, .required = true}, {0}};
+    return read_short_or_long(loader, node, MEMBER_KEYS, target);
+}
+
 static const struct key EXEMPTION_KEYS[] = {
     {"match", read_patterns, .required = true},
     {"db", read_dbs, .required = false},
@@ -188,6 +194,7 @@ static const struct key RULE_KEYS[] = {
     {"grace", read_duration, .offset = offsetof(struct rule, grace_ms)},
     {"mode", read_mode, .offset = offsetof(struct rule, mode)},
     {"fields", read_fields, .offset = 0},
+    {"members", read_members, .offset = offsetof(struct rule, member_ttl_ms)},
     {"hset_as", read_hset_as, .offset = offsetof(struct rule, hset_as_hsetex)},
     {0},
 };
@@ -203,8 +210,9 @@ static const char *contradiction_in(const struct rule *rule)
         bool holds;
         const char *message;
     } faults[] = {
-        {!rule_has_default(rule) && !rule->field_count,
-         "'ttl' is missing; a rule needs ttl, max_ttl, expire_at or fields, and keys that should stay go "
+        {!rule_has_default(rule) && !rule->field_count && !rule->member_ttl_ms,
+         "'ttl' is missing; a rule needs ttl, max_ttl, expire_at, fields or members, and keys that should "
+         "stay go "
          "under exempt"},
         {rule->expire_at.is_set && rule->lifetime.ttl_ms,
          "expire_at takes the place of ttl; remove one of them"},

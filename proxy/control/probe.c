@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "command/features.h"
+#include "command/node_line.h"
 #include "resp/reply.h"
 
 const struct server_facts ASSUMED_FACTS = {.features = FEATURES_ALL, .databases = 16, .needs_login = true};
@@ -78,5 +79,17 @@ bool probe_db_sizes(struct session *session, struct buffer *sizes)
         buffer_append(sizes, BYTES_OF(size));
     }
     freeReplyObject(info);
+    return answered;
+}
+
+bool probe_own_slots(struct session *session, bool *is_own)
+{
+    redisReply *nodes = session_call(session, "CLUSTER NODES");
+    bool answered = reply_is(nodes, REDIS_REPLY_STRING);
+    struct node_line node;
+    for (struct slice rest = answered ? reply_text(nodes) : SLICE(""); node_line_take(&rest, &node);)
+        for (unsigned first = 0, last = 0; node.is_myself && node_line_take_slots(&node, &first, &last);)
+            memset(is_own + first, true, last - first + 1);
+    freeReplyObject(nodes);
     return answered;
 }

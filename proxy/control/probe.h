@@ -26,3 +26,7 @@ struct db_size {
 
 /* Appends a struct db_size to `sizes` for each database that has keys. False if INFO gave no answer. */
 bool probe_db_sizes(struct session *session, struct buffer *sizes);
+
+/* Sets the elements, one for each hash slot, of those that the cluster node serves. False if it gave no
+ * answer. */
+bool probe_own_slots(struct session *session, bool *is_own);

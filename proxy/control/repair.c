@@ -10,18 +10,6 @@ enum {
     BATCH = 1000
 };
 
-/* Errors that pass by themselves. */
-static const char *const PASSING_ERRORS[] = {"LOADING",    "BUSY",       "TRYAGAIN",
-                                             "MASTERDOWN", "NOREPLICAS", "MISCONF"};
-
-static bool will_pass(const redisReply *reply)
-{
-    for (size_t i = 0; i < COUNT_OF(PASSING_ERRORS); i++)
-        if (reply_is_error(reply, PASSING_ERRORS[i]))
-            return true;
-    return false;
-}
-
 static void settle(const struct step *step, const redisReply *reply)
 {
     if (reply->type == REDIS_REPLY_ERROR) {
@@ -35,14 +23,14 @@ static void settle(const struct step *step, const redisReply *reply)
             (int)code.length, code.data);
         return;
     }
-    count(COUNTER_REPAIRS, step->kind != STEP_GRACE);
+    count(COUNTER_REPAIRS, step_is_followup(step));
 
     /* Steps read their replies as they come off a link: an integer, or an array of them. */
     struct buffer wire = {0};
     if (reply->type == REDIS_REPLY_ARRAY)
         resp_write_array(&wire, reply->elements);
     else
-        resp_write_integer(&wire, reply->integer > 0);
+        resp_write_integer(&wire, reply->integer > 0 ? (size_t)reply->integer : 0);
     for (size_t i = 0; i < reply->elements; i++)
         resp_write_integer(&wire, reply->element[i]->integer == 1);
     step_settle(step, buffer_slice(&wire), clock_steady_ms());
@@ -64,7 +52,7 @@ static void run_batch(struct session *session, struct buffer *steps, struct buff
 
     for (redisReply *reply = NULL; batch && (reply = refusal ? refusal : session_reply(session)); batch--) {
         const struct step *step = steps_first(steps);
-        if (will_pass(reply))
+        if (reply_is_passing(reply))
             buffer_append(later, step_record(step));
         else
             settle(step, reply);

@@ -167,6 +167,16 @@ bool reply_is_redirection(const redisReply *reply)
            reply_is_error(reply, "TRYAGAIN");
 }
 
+bool reply_is_passing(const redisReply *reply)
+{
+    static const char *const CODES[] = {"LOADING",    "BUSY",       "TRYAGAIN", "CLUSTERDOWN",
+                                        "MASTERDOWN", "NOREPLICAS", "MISCONF"};
+    for (size_t i = 0; i < COUNT_OF(CODES); i++)
+        if (reply_is_error(reply, CODES[i]))
+            return true;
+    return false;
+}
+
 int64_t reply_time_ms(const redisReply *time)
 {
     if (!reply_is(time, REDIS_REPLY_ARRAY) || time->elements != 2)

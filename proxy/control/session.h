@@ -62,6 +62,9 @@ bool reply_is_error(const redisReply *reply, const char *code);
 /* Whether it says that the key is on another node of the cluster, or on its way there. */
 bool reply_is_redirection(const redisReply *reply);
 
+/* Whether it is an error that passes by itself, such as LOADING. */
+bool reply_is_passing(const redisReply *reply);
+
 /* The reply to TIME as milliseconds since 1970, or zero if it is anything else. */
 int64_t reply_time_ms(const redisReply *time);
 

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "control/grace.h"
+#include "control/reaper.h"
 #include "control/repair.h"
 
 enum {
@@ -39,7 +40,8 @@ struct upstream {
     struct session session;
     struct buffer repairs;
     struct grace grace;
-    int64_t grace_due_ms, heard_ms;
+    struct reaper *reaper;
+    int64_t grace_due_ms, reaper_due_ms, heard_ms;
     bool has_tried;
 };
 
@@ -72,6 +74,7 @@ static void reconnect(struct upstream *upstream)
     status.is_up = false;
     publish(upstream, &status);
     catalog_forget(upstream->catalog);
+    reaper_start_over(upstream->reaper);
 
     int64_t start_us = clock_steady_us();
     if (session_connect(session, &upstream->settings->address, TIMEOUT_MS)) {
@@ -120,7 +123,7 @@ static bool await_work(struct upstream *upstream)
 {
     bool is_open = session_is_open(&upstream->session);
     int64_t timeout_ms = is_open && !buffer_length(&upstream->repairs) ? HEARTBEAT_MS : RETRY_MS;
-    int64_t until_due_ms = upstream->grace_due_ms - clock_steady_ms();
+    int64_t until_due_ms = MIN(upstream->grace_due_ms, upstream->reaper_due_ms) - clock_steady_ms();
     return thread_sleep(&upstream->thread, is_open ? upstream->session.stream.fd : -1,
                         MIN(timeout_ms, until_due_ms));
 }
@@ -179,15 +182,20 @@ static void keep(void *context)
             reconnect(upstream);
         run_errands(upstream, &inbox);
         answer(&inbox);
+        /* A repair may be a refresh, which has to come before the old deadline is acted on. */
+        bool may_reap = !inbox.is_stopping && !buffer_length(&upstream->repairs);
+        upstream->reaper_due_ms =
+            may_reap ? reaper_work(upstream->reaper, &upstream->session, &upstream->status.facts) : INT64_MAX;
     }
     session_close(&upstream->session);
 }
 
-struct upstream *upstream_start(const struct upstream_settings *settings)
+struct upstream *upstream_start(const struct upstream_settings *settings, struct rulebook *rulebook)
 {
     struct upstream *upstream = allocate(1, sizeof *upstream);
     upstream->settings = settings;
     upstream->catalog = catalog_new();
+    upstream->reaper = reaper_new(rulebook);
     upstream->status.facts = ASSUMED_FACTS;
     pthread_mutex_init(&upstream->lock, NULL);
     thread_start(&upstream->thread, "upstream", keep, upstream);
@@ -202,6 +210,7 @@ void upstream_stop(struct upstream *upstream)
 void upstream_free(struct upstream *upstream)
 {
     catalog_free(upstream->catalog);
+    reaper_free(upstream->reaper);
     buffer_release(&upstream->db_sizes);
     pthread_mutex_destroy(&upstream->lock);
     free(upstream);
@@ -223,6 +232,11 @@ struct upstream_status upstream_status(struct upstream *upstream)
     struct upstream_status status = upstream->status;
     pthread_mutex_unlock(&upstream->lock);
     return status;
+}
+
+uint64_t upstream_overdue_members(struct upstream *upstream)
+{
+    return reaper_overdue(upstream->reaper);
 }
 
 void upstream_db_sizes(struct upstream *upstream, struct buffer *sizes)

@@ -5,6 +5,7 @@
 #include "base/mailbox.h"
 #include "control/catalog.h"
 #include "control/probe.h"
+#include "control/rulebook.h"
 
 struct upstream;
 
@@ -17,8 +18,8 @@ struct upstream_status {
     char problem[256]; /* why it is down, or why ttlguard's own connection is not usable */
 };
 
-/* `settings` must outlive the upstream. */
-struct upstream *upstream_start(const struct upstream_settings *settings);
+/* The arguments must outlive the upstream. */
+struct upstream *upstream_start(const struct upstream_settings *settings, struct rulebook *rulebook);
 
 /* Finishes the errands and ends the thread. What the upstream knows can still be read. */
 void upstream_stop(struct upstream *upstream);
@@ -27,6 +28,9 @@ void upstream_free(struct upstream *upstream);
 const struct address *upstream_address(const struct upstream *upstream);
 struct upstream_status upstream_status(struct upstream *upstream);
 struct catalog *upstream_catalog(struct upstream *upstream);
+
+/* How many members are known to be past their deadline. */
+uint64_t upstream_overdue_members(struct upstream *upstream);
 
 /* Appends the struct db_size items that the last ERRAND_MEASURE found. */
 void upstream_db_sizes(struct upstream *upstream, struct buffer *sizes);

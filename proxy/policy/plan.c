@@ -1,6 +1,7 @@
 #include "policy/plan.h"
 
 #include "base/text.h"
+#include "command/features.h"
 #include "policy/planner.h"
 #include "resp/writer.h"
 
@@ -47,6 +48,13 @@ static void watch_for_signs(struct planner *planner, const struct subject *subje
         planner_note(planner, subject, STEP_IF_ACCEPTED, OWNER_UNCHANGED, OUTCOME_PERSIST);
 }
 
+static bool uses_companions(const struct situation *situation)
+{
+    return situation->policy->shortest_member_ttl_ms != INT64_MAX ||
+           (situation->policy->shortest_field_ttl_ms != INT64_MAX &&
+            !(situation->features & FEATURE_FIELD_EXPIRY));
+}
+
 static void plan_key(struct planner *planner, struct slice key)
 {
     const struct intent *intent = &planner->intent;
@@ -56,6 +64,8 @@ static void plan_key(struct planner *planner, struct slice key)
     /* A default may have strayed to this key earlier in the transaction. */
     if (planner->situation->may_have_strays && intent->effect == EFFECT_EXPIRES && !is_governed(&subject))
         planner_note(planner, &subject, STEP_IF_DONE, OWNER_APPLICATION, OUTCOME_NONE);
+    if (uses_companions(planner->situation))
+        plan_members(planner, &subject);
     if (!subject.rule)
         return;
 
@@ -115,13 +125,25 @@ static void observe(const struct planner *planner)
     plan_release(&pretended);
 }
 
+/* Spares most reads and removals the lookup of their keys. */
+static bool may_matter(const struct situation *situation, const struct command *command)
+{
+    switch (command->options ? EFFECT_NONE : command->effect) {
+    case EFFECT_READS:
+        return situation->policy->widest_renewal == RENEW_ON_ACCESS;
+    case EFFECT_CHANGES:
+        return situation->policy->widest_renewal || uses_companions(situation);
+    case EFFECT_DELETES:
+        return uses_companions(situation);
+    default:
+        return true;
+    }
+}
+
 void plan_command(struct plan *plan, const struct situation *situation, const struct command *command,
                   const struct slice *arguments, size_t count)
 {
-    enum renewal renewal_needed = command->effect == EFFECT_READS     ? RENEW_ON_ACCESS
-                                  : command->effect == EFFECT_CHANGES ? RENEW_ON_WRITE
-                                                                      : RENEW_NEVER;
-    if (!command->keys.step || (!command->options && situation->policy->widest_renewal < renewal_needed))
+    if (!command->keys.step || !may_matter(situation, command))
         return;
 
     struct planner planner = {plan, situation, command, arguments, count, .drop_at = 0};
@@ -147,6 +169,7 @@ void plan_command(struct plan *plan, const struct situation *situation, const st
 void plan_release(struct plan *plan)
 {
     buffer_release(&plan->command);
+    buffer_release(&plan->preludes);
     buffer_release(&plan->before);
     buffer_release(&plan->notes);
     buffer_release(&plan->after);

@@ -10,13 +10,13 @@ struct situation {
     const struct policy *policy;
     unsigned features;
     int db;
-    bool in_transaction;
+    bool in_cluster, in_transaction;
     bool may_have_strays; /* earlier in this transaction, a key left its rule */
     uint64_t unsettled;   /* plan_key_bit() of every key whose steps are still unanswered */
     int64_t now_ms;       /* steady */
     int64_t wall_ms;
     uint64_t random;
-    bool can_delay;     /* ttlguard's own connection is there to apply a default after its grace */
+    bool can_delay;     /* ttlguard's own connection is there for what has to be done later */
     bool is_pretending; /* only rules in observe mode apply, as if enforced, and the ledger is left alone */
 };
 
@@ -33,9 +33,10 @@ struct plan {
     enum plan_form form;
     struct buffer command;
     size_t added;
-    struct buffer before, notes, after; /* lists of steps */
-    struct buffer answer;               /* at most one STEP_ANSWER */
-    const char *shortfall;              /* why the rules cannot be fully met, and the cure; for the log */
+    struct buffer preludes, before, notes, after; /* lists of steps */
+    bool needs_reply;                             /* for a STEP_ELEMENT */
+    struct buffer answer;                         /* at most one STEP_ANSWER */
+    const char *shortfall; /* why the rules cannot be fully met, and the cure; for the log */
 };
 
 static inline uint64_t plan_key_bit(uint64_t id)
@@ -48,10 +49,12 @@ static inline void plan_reset(struct plan *plan)
 {
     plan->form = PLAN_AS_WRITTEN;
     buffer_clear(&plan->command);
+    buffer_clear(&plan->preludes);
     buffer_clear(&plan->before);
     buffer_clear(&plan->notes);
     buffer_clear(&plan->after);
     buffer_clear(&plan->answer);
+    plan->needs_reply = false;
     plan->shortfall = NULL;
 }
 

@@ -18,8 +18,7 @@ static void list_add(struct field_list *list, struct slice field)
 
 static size_t field_count(const struct planner *planner)
 {
-    struct span fields = planner->intent.fields;
-    return fields.end > fields.first ? (fields.end - fields.first + fields.step - 1) / fields.step : 0;
+    return span_count(planner->intent.fields);
 }
 
 static struct field_list fields_under(const struct planner *planner, const struct subject *subject,
@@ -145,8 +144,13 @@ static void plan_field_rule(struct planner *planner, const struct subject *subje
                             const struct field_rule *rule, const struct field_list *fields, bool was_lifted)
 {
     enum effect effect = planner->intent.field_effect;
-    if (!planner_has_field_expiry(planner, subject))
+    if (!(planner->situation->features & FEATURE_FIELD_EXPIRY)) {
+        /* The commands with options are those that such a server lacks. */
+        if (!planner->command->options && !planner->intent.is_doubtful)
+            plan_field_deadlines(planner, subject, rule->lifetime.ttl_ms, buffer_slice(&fields->names),
+                                 fields->count);
         return;
+    }
     if (effect == EFFECT_PERSISTS && subject->rule->mode == MODE_REJECT && !planner->intent.is_doubtful)
         planner->rejected_by = subject->rule;
     else if ((effect != EFFECT_EXPIRES || was_lifted) &&
@@ -179,15 +183,4 @@ void plan_fields(struct planner *planner, const struct subject *subject)
             plan_field_rule(planner, subject, &subject->rule->fields[i], &fields, was_lifted);
         buffer_release(&fields.names);
     }
-}
-
-bool planner_has_field_expiry(struct planner *planner, const struct subject *subject)
-{
-    if (planner->situation->features & FEATURE_FIELD_EXPIRY)
-        return true;
-    planner->plan->shortfall =
-        "the server has no HEXPIRE, so `fields` rules are not enforced; upgrade to Redis 7.4 "
-        "or Valkey 9, or give the rule a `ttl`";
-    planner_note(planner, subject, STEP_IF_ACCEPTED, OWNER_UNCHANGED, OUTCOME_FAILED);
-    return false;
 }

@@ -78,7 +78,7 @@ void plan_whole_hash(struct planner *planner, const struct subject *subject)
 {
     const struct rule *rule = subject->rule;
     bool are_names = false;
-    if (!rule || !count_patterns(rule, &are_names) || !planner_has_field_expiry(planner, subject))
+    if (!rule || !count_patterns(rule, &are_names) || !(planner->situation->features & FEATURE_FIELD_EXPIRY))
         return;
     struct step step = planner_default_step(planner, subject);
     if (!are_names) {

@@ -55,4 +55,7 @@ void plan_transfer(struct planner *planner)
         follow_key_expiry(planner, &source, &target);
     plan_field_recall(planner, &source, &target);
     plan_whole_hash(planner, &target);
+    plan_members_replaced(planner, &target);
+    if (intent->effect == EFFECT_MOVES)
+        plan_members_replaced(planner, &source);
 }

@@ -54,6 +54,8 @@ struct step planner_default_step(struct planner *planner, const struct subject *
 struct buffer *planner_list(struct planner *planner, const struct step *step)
 {
     struct plan *plan = planner->plan;
+    if (step_is_prelude(step))
+        return &plan->preludes;
     return step_is_followup(step) ? &plan->after : step_is_note(step) ? &plan->notes : &plan->before;
 }
 

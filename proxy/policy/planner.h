@@ -69,15 +69,21 @@ enum excess {
 /* `may_rewrite` is false when other keys or fields, with other caps, share the stated expiry. */
 enum excess planner_cap(struct planner *planner, int64_t cap_ms, bool may_rewrite);
 
-/* Whether the server can expire fields. If not, the shortfall is counted and logged. */
-bool planner_has_field_expiry(struct planner *planner, const struct subject *subject);
-
 /* The parts. */
 void plan_key_expiry(struct planner *planner, const struct subject *subject);
 void plan_key_default(struct planner *planner, const struct subject *subject);
 void plan_key_default_and_cap(struct planner *planner, const struct subject *subject);
 void plan_fields(struct planner *planner, const struct subject *subject);
 void plan_transfer(struct planner *planner);
+
+void plan_members(struct planner *planner, const struct subject *subject);
+
+/* For a key whose members are all new, or gone. */
+void plan_members_replaced(struct planner *planner, const struct subject *subject);
+
+/* For a server without HEXPIRE. `names` holds the fields as arguments. */
+void plan_field_deadlines(struct planner *planner, const struct subject *subject, int64_t ttl_ms,
+                          struct slice names, size_t count);
 
 /* For a hash whose fields the command does not name. */
 void plan_whole_hash(struct planner *planner, const struct subject *subject);

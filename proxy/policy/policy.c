@@ -1,20 +1,32 @@
 #include "policy/policy.h"
 
+#include <sys/param.h>
+
 #include "base/memory.h"
+#include "policy/companion.h"
 #include "policy/glob.h"
 #include "policy/pattern_index.h"
+
+static void summarise_rule(struct policy *policy, const struct rule *rule)
+{
+    policy->widest_renewal = MAX(policy->widest_renewal, rule->renew);
+    if (rule->member_ttl_ms)
+        policy->shortest_member_ttl_ms = MIN(policy->shortest_member_ttl_ms, rule->member_ttl_ms);
+    for (size_t i = 0; i < rule->field_count; i++)
+        policy->shortest_field_ttl_ms = MIN(policy->shortest_field_ttl_ms, rule->fields[i].lifetime.ttl_ms);
+}
 
 /* Exemptions go into the index ahead of the rules, so one lookup settles both. */
 void policy_compile(struct policy *policy)
 {
+    policy->shortest_member_ttl_ms = policy->shortest_field_ttl_ms = INT64_MAX;
     size_t count = policy->exemption_count + policy->rule_count;
     const struct selector **selectors = allocate(count, sizeof(struct selector *));
     for (size_t i = 0; i < policy->exemption_count; i++)
         selectors[i] = &policy->exemptions[i];
     for (size_t i = 0; i < policy->rule_count; i++) {
         selectors[policy->exemption_count + i] = &policy->rules[i].selector;
-        if (policy->rules[i].renew > policy->widest_renewal)
-            policy->widest_renewal = policy->rules[i].renew;
+        summarise_rule(policy, &policy->rules[i]);
     }
     policy->index = pattern_index_build(selectors, count);
     free(selectors);
@@ -23,7 +35,7 @@ void policy_compile(struct policy *policy)
 const struct rule *policy_rule_for(const struct policy *policy, int db, struct slice key)
 {
     size_t first = pattern_index_first(policy->index, db, key);
-    if (first == PATTERN_INDEX_NONE || first < policy->exemption_count)
+    if (first == PATTERN_INDEX_NONE || first < policy->exemption_count || key_is_own(key))
         return NULL;
     return &policy->rules[first - policy->exemption_count];
 }

@@ -58,6 +58,7 @@ struct rule {
     struct field_rule *fields; /* owned; the first match wins */
     size_t field_count;
     bool hset_as_hsetex;
+    int64_t member_ttl_ms;
     uint32_t tally; /* names this rule's counters; the proxy sets it before it shares the policy */
 };
 
@@ -77,12 +78,18 @@ struct policy {
     size_t rule_count;
     struct pattern_index *index;
     enum renewal widest_renewal; /* of any rule, so that most policies need not look at reads */
+    int64_t shortest_member_ttl_ms, shortest_field_ttl_ms; /* of any rule, or INT64_MAX */
 };
+
+static inline bool policy_may_use_companions(const struct policy *policy)
+{
+    return policy->shortest_member_ttl_ms != INT64_MAX || policy->shortest_field_ttl_ms != INT64_MAX;
+}
 
 /* Builds the index. Call it once, after the exemptions and rules are filled in and before any lookup. */
 void policy_compile(struct policy *policy);
 
-/* The first rule that matches, or NULL when the key is exempt or no rule matches. */
+/* The first rule that matches, or NULL when there is none, or the key is exempt or ttlguard's own. */
 const struct rule *policy_rule_for(const struct policy *policy, int db, struct slice key);
 
 /* The first exemption that matches, or NULL. */

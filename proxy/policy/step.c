@@ -64,7 +64,10 @@ static void settle_fields(const struct step *step, struct slice reply, int64_t n
 
 void step_settle(const struct step *step, struct slice reply, int64_t now_ms)
 {
-    if (step->flags & STEP_PER_FIELD)
+    struct reply_item added;
+    if (step->kind == STEP_RECORD || step->kind == STEP_RECORD_ALONE)
+        count(COUNTER_MEMBERS_TRACKED, reply_next_item(&reply, &added) ? (uint64_t)added.number : 0);
+    else if (step->flags & STEP_PER_FIELD)
         settle_fields(step, reply, now_ms);
     else if (reply_result(reply) == RESULT_VALUE)
         step_take_effect(step, now_ms);

@@ -13,10 +13,16 @@ enum step_kind {
     STEP_PEEK, /* the same, if the key has a fresh default */
     STEP_MOVE, /* the key's expiry is now the one that `source_id` had */
     STEP_COPY,
-    STEP_GRACE, /* have its command run elsewhere, `delay_ms` from now */
+    STEP_GRACE,   /* have its command run elsewhere, `delay_ms` from now */
+    STEP_ELEMENT, /* have it run elsewhere now, with the client's reply in the gap that ends it */
 
     STEP_ANSWER, /* its text is a reply, which the client gets in place of the server's */
     STEP_LIFT,   /* before the client's command: take a default off */
+
+    /* Preludes, which must have run before the client's command does. */
+    STEP_RECORD, /* of members' deadlines; several can run as one */
+    STEP_RECORD_ALONE,
+    STEP_FORGET,
 
     /* Follow-ups. */
     STEP_FOLLOWUP,
@@ -24,6 +30,8 @@ enum step_kind {
     STEP_STRETCH, /* lengthen the default, if it is fresh, to cover a field */
     STEP_RECALL,  /* take off a default, if one strayed to this key */
 };
+
+#define STEP_ELEMENT_GAP SLICE("$7\r\nELEMENT\r\n")
 
 /* Which results of the client's command let a step happen. */
 enum step_condition {
@@ -64,6 +72,11 @@ struct step {
 static inline bool step_is_note(const struct step *step)
 {
     return step->kind < STEP_ANSWER;
+}
+
+static inline bool step_is_prelude(const struct step *step)
+{
+    return step->kind >= STEP_RECORD && step->kind <= STEP_FORGET;
 }
 
 static inline bool step_is_followup(const struct step *step)

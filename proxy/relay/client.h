@@ -45,7 +45,8 @@ struct transaction {
     uint32_t length;
     uint64_t unsettled;      /* its notes' keys, which become the client's at EXEC */
     struct pending elements; /* what EXEC's reply will hold */
-    struct buffer steps;     /* its follow-ups */
+    struct buffer preludes;
+    struct buffer steps; /* its follow-ups */
 };
 
 /* Where the reply to an EXEC has got to. */
@@ -53,6 +54,12 @@ enum exec_progress {
     EXEC_NONE,
     EXEC_ELEMENTS,
     EXEC_ABORTED,
+};
+
+enum prelude_rights {
+    PRELUDES_UNTRIED,
+    PRELUDES_ALLOWED,
+    PRELUDES_REFUSED,
 };
 
 struct client {
@@ -81,6 +88,8 @@ struct client {
     bool awaits_reply;  /* a reply decides how to plan the next command */
     bool awaits_ledger; /* the next command needs the unsettled steps answered */
     bool trusts_multi;  /* MULTI has worked as this user, so there is no need to wait for it */
+    enum prelude_rights prelude_rights; /* as this user */
+    bool has_run_preludes;              /* those of the next command */
     bool is_watching;
     bool uses_reply_mode;
     bool takes_no_more; /* after QUIT, a protocol error or shutdown */
@@ -92,6 +101,7 @@ struct client {
     enum exec_progress exec;
     bool is_holding; /* only the first `released` bytes of the output may be written */
     size_t released;
+    struct buffer element; /* a copy of a reply, for a STEP_ELEMENT */
 
     /* Follow-ups that wait for replies, or that run in another database. The client waits for them. */
     struct buffer deferred;
@@ -101,6 +111,11 @@ struct client {
     struct buffer postponed;       /* renewals that would break the client's own WATCH */
     struct buffer repairs, graces; /* steps on their way to the upstream's thread */
 };
+
+static inline bool requests_must_wait(const struct client *client)
+{
+    return client->awaits_reply || client->awaits_ledger || client->is_deferring || client->errands;
+}
 
 /* Takes over an accepted socket. */
 void client_start(struct worker *worker, struct upstream *upstream, int fd);

@@ -19,6 +19,7 @@ static struct expectation awaited(enum expect kind)
 static void transaction_release(struct transaction *transaction)
 {
     buffer_release(&transaction->elements.entries);
+    buffer_release(&transaction->preludes);
     buffer_release(&transaction->steps);
     *transaction = (struct transaction){0};
 }
@@ -120,10 +121,12 @@ static struct expectation expectation_for(struct client *client, const struct co
             client->is_watching = command->role == ROLE_WATCH || (client->is_watching && request->count != 1);
         return ONE_REPLY;
     case ROLE_RESET:
+        client->prelude_rights = PRELUDES_UNTRIED;
         return awaited(EXPECT_RESET);
     case ROLE_AUTH:
     case ROLE_HELLO:
         client->trusts_multi = false;
+        client->prelude_rights = PRELUDES_UNTRIED;
         return (struct expectation){.kind = command->role == ROLE_AUTH ? EXPECT_AUTH : EXPECT_HELLO};
     case ROLE_QUIT:
         client->takes_no_more = true;
@@ -197,6 +200,9 @@ struct pending *conversation_expect(struct client *client, const struct command 
         plan_reset(plan);
         expectation = awaited(EXPECT_TUNNEL);
     }
+    if (plan->needs_reply)
+        expectation = (struct expectation){
+            .kind = expectation.kind == EXPECT_PASS ? EXPECT_ONE : expectation.kind, .is_copied = true};
     if (is_queued) {
         pending_push(pending, ONE_REPLY);
         transaction->length++;
@@ -265,6 +271,8 @@ bool conversation_hear(struct client *client, const struct expectation *expectat
         return !conversation_is_muted(conversation);
 
     conversation->is_logged_in = true;
+    if (expectation->kind == EXPECT_AUTH || expectation->kind == EXPECT_HELLO)
+        client->prelude_rights = PRELUDES_UNTRIED;
     switch ((enum expect)expectation->kind) {
     case EXPECT_SELECT:
         conversation->db = client->link.db = (int)expectation->number;

@@ -10,7 +10,7 @@ enum {
     MAX_POSTPONED_BYTES = 1024 * 1024
 };
 
-static void send_step(struct client *client, const struct step *step)
+void followups_send_step(struct client *client, const struct step *step)
 {
     buffer_append(&client->link.channel.out, step_text(step));
     followups_expect(client, &client->link.pending, step);
@@ -20,7 +20,7 @@ static void send_step(struct client *client, const struct step *step)
 void followups_send(struct client *client, const struct buffer *steps)
 {
     for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step))
-        send_step(client, step);
+        followups_send_step(client, step);
 }
 
 void followups_add(struct client *client, const struct buffer *steps)
@@ -41,7 +41,7 @@ void followups_add(struct client *client, const struct buffer *steps)
         } else if (must_defer) {
             buffer_append(&client->deferred, step_record(step));
         } else {
-            send_step(client, step);
+            followups_send_step(client, step);
         }
     }
     if (buffer_length(&client->deferred)) {
@@ -99,7 +99,7 @@ void followups_run_deferred(struct client *client)
                 send_select(client, step->db);
                 return;
             }
-            send_step(client, step);
+            followups_send_step(client, step);
         }
         buffer_consume(&client->deferred, step_record(step).length);
     }
@@ -118,12 +118,32 @@ static bool may_repair(const struct client *client, const struct step *step)
 {
     bool may_have_written = !result_is_error(client->last_result) ||
                             (step->flags & STEP_AFTER_SCRIPT && client->last_result != RESULT_DENIED);
-    return step->kind != STEP_LIFT && may_have_written && client->conversation.is_logged_in;
+    return step->kind != STEP_LIFT && (may_have_written || step_is_prelude(step)) &&
+           client->conversation.is_logged_in;
+}
+
+static void record_element(struct client *client, const struct step *note)
+{
+    struct slice element = buffer_slice(&client->element);
+    if (step_condition_holds(note, client->last_result) && slice_starts_with(element, SLICE("$"))) {
+        struct step record = *note;
+        record.kind = STEP_RECORD_ALONE;
+        size_t start = steps_open(&client->repairs, &record);
+        buffer_append(&client->repairs,
+                      (struct slice){step_text(note).data, note->length - STEP_ELEMENT_GAP.length});
+        buffer_append(&client->repairs, element);
+        steps_close(&client->repairs, start);
+    }
+    buffer_release(&client->element);
 }
 
 void followups_take_note(struct client *client, const struct step *note)
 {
     int64_t now_ms = client->worker->now_ms;
+    if (note->kind == STEP_ELEMENT) {
+        record_element(client, note);
+        return;
+    }
     if (!step_condition_holds(note, client->last_result))
         return;
     if (note->kind == STEP_MOVE || note->kind == STEP_COPY) {
@@ -167,9 +187,23 @@ static void hear_own_select(struct client *client, int db, struct slice reply, e
     }
 }
 
+/* A refusal inside a script is a plain ERR. Other errors may pass. */
+static void learn_prelude_rights(struct client *client, const struct step *step, struct slice reply,
+                                 enum result result)
+{
+    if (result_is_error(result))
+        client->prelude_rights =
+            result == RESULT_DENIED || slice_equals(reply_error_code(reply), SLICE("ERR")) ? PRELUDES_REFUSED
+                                                                                           : PRELUDES_UNTRIED;
+    else if (step->kind != STEP_FORGET && client->prelude_rights == PRELUDES_UNTRIED)
+        client->prelude_rights = PRELUDES_ALLOWED;
+}
+
 void followups_hear(struct client *client, const struct expectation *expected, struct slice reply,
                     enum result result)
 {
+    if (expected->kind == EXPECT_STEP && step_is_prelude(expected_step(expected)))
+        learn_prelude_rights(client, expected_step(expected), reply, result);
     if (expected->kind == EXPECT_OWN_SELECT)
         hear_own_select(client, (int)expected->number, reply, result);
     else if (result_is_error(result))
@@ -220,6 +254,7 @@ void followups_hand_over(struct client *client)
         buffer_append(&client->repairs, buffer_slice(&client->postponed));
     followups_request_repairs(client);
 
+    buffer_release(&client->element);
     buffer_release(&pending->entries);
     buffer_release(&client->postponed);
     buffer_release(&client->deferred);

@@ -15,7 +15,8 @@ static inline void followups_expect(struct client *client, struct pending *pendi
         client->transaction.unsettled |= plan_key_bit(step->id);
 }
 
-/* Sends a list of steps now. */
+/* These two send at once. */
+void followups_send_step(struct client *client, const struct step *step);
 void followups_send(struct client *client, const struct buffer *steps);
 
 /* Sends the steps that follow a command, or keeps them for after its transaction or its reply. */

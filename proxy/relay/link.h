@@ -23,6 +23,7 @@ struct link {
     struct reply_framer framer;
     enum frame_fate fate;
     enum result frame_result;
+    bool is_copying;  /* the frame, to the client's `element` */
     size_t passed;    /* bytes at the front of the input that are the client's */
     size_t collected; /* bytes after those of a frame that is being read whole */
 };

@@ -8,6 +8,7 @@ enum expect {
     EXPECT_STEP, /* the step that follows in the queue: a note, or a command whose reply stays here */
 
     /* Replies to the client's commands that tell of its connection. */
+    EXPECT_ONE, /* as a pass, but never merged with another */
     EXPECT_BLOCKING,
     EXPECT_SELECT, /* `number` is the database; `detail`, in a transaction, whether it should succeed */
     EXPECT_MULTI,
@@ -35,6 +36,7 @@ struct expectation {
     uint8_t kind;
     uint8_t detail;
     bool is_awaited; /* the client's next command waits for this reply */
+    bool is_copied;  /* a STEP_ELEMENT needs it */
     uint32_t number;
 };
 

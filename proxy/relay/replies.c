@@ -154,6 +154,7 @@ static inline bool open_frame(struct client *client, struct slice input)
         conversation_become_tunnel(client);
     } else {
         link->fate = conversation_hear(client, expected, type, result) ? FRAME_REPLY : FRAME_MUTED;
+        link->is_copying = expected->is_copied;
     }
     return !link->framer.broken;
 }
@@ -201,6 +202,7 @@ static inline void close_frame(struct client *client)
     struct link *link = &client->link;
     enum frame_fate fate = link->fate;
     link->fate = FRAME_NONE;
+    link->is_copying = false;
     if (fate == FRAME_OWN || fate == FRAME_CONFIRM) {
         close_collected_frame(client, fate);
     } else if (fate != FRAME_PUSH) {
@@ -228,6 +230,8 @@ static inline bool read_frame(struct client *client)
         return true;
 
     size_t length = reply_skip(&link->framer, input);
+    if (link->is_copying)
+        buffer_append(&client->element, (struct slice){input.data, length});
     if (link->fate == FRAME_REPLY || link->fate == FRAME_PUSH)
         link->passed += length;
     else if (link->fate == FRAME_MUTED)

@@ -85,6 +85,7 @@ static void make_plan(struct client *client, const struct command *command, cons
         .policy = client->worker->policy,
         .features = client->facts.features,
         .db = transaction->is_open ? transaction->db : client->conversation.db,
+        .in_cluster = client->facts.is_cluster_node,
         .in_transaction = transaction->is_open,
         .may_have_strays = transaction->has_recall,
         .unsettled = client->unsettled,
@@ -114,16 +115,19 @@ static bool forward_request(struct client *client, const struct request *request
     struct plan *plan = &client->worker->plan;
     const struct command *command = command_find(request->arguments, request->count);
     make_plan(client, command, request, plan);
-    if (plan->form == PLAN_WAIT)
+    if (plan->form == PLAN_WAIT || !preludes_are_ready(client, command, plan))
         return false;
     count(COUNTER_COMMANDS, 1);
     if (plan->shortfall)
         log_warning("%s", plan->shortfall);
 
-    if (buffer_length(&plan->before)) {
+    if (buffer_length(&plan->preludes) || buffer_length(&plan->before)) {
         send_approved(client);
+        preludes_send(client, &plan->preludes);
         followups_send(client, &plan->before);
     }
+    if (!command || command->role)
+        preludes_finish_batch(client);
     struct pending *notes_go_to = conversation_expect(client, command, request, plan);
     send_request(client, request, plan);
     for (const struct step *note = steps_first(&plan->notes); note; note = steps_next(&plan->notes, note))
@@ -155,6 +159,7 @@ void requests_forward(struct client *client)
         if (status != REQUEST_COMPLETE || !forward_request(client, request))
             break;
     }
+    preludes_finish_batch(client);
     if (client->is_tunnel)
         client->approved = buffer_length(in);
     send_approved(client);

@@ -5,7 +5,7 @@
 #include "control/rulebook.h"
 #include "net/listener.h"
 #include "policy/plan.h"
-#include "relay/client.h"
+#include "relay/preludes.h"
 
 struct worker {
     struct thread thread;
@@ -24,6 +24,7 @@ struct worker {
     /* For whichever command is being handled. */
     struct request request;
     struct plan plan;
+    struct prelude_batch batch;
 };
 
 struct worker *worker_new(struct rulebook *rulebook);

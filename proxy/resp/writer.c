@@ -65,3 +65,14 @@ void resp_write_command(struct buffer *out, const struct slice *arguments, size_
     for (size_t i = 0; i < count; i++)
         resp_write_bulk(out, arguments[i]);
 }
+
+void resp_write_joined(struct buffer *out, const struct slice *pieces, size_t count)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        length += pieces[i].length;
+    write_header(out, '$', length);
+    for (size_t i = 0; i < count; i++)
+        buffer_append(out, pieces[i]);
+    buffer_append(out, SLICE("\r\n"));
+}

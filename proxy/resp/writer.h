@@ -13,3 +13,6 @@ void resp_write_command(struct buffer *out, const struct slice *arguments, size_
 
 /* An integer reply. */
 void resp_write_integer(struct buffer *out, size_t number);
+
+/* One bulk string, made of several pieces. */
+void resp_write_joined(struct buffer *out, const struct slice *pieces, size_t count);

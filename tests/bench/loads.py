@@ -1,5 +1,6 @@
 """The kinds of work that a contender is given, and the figures that each yields."""
 
+import json
 import tempfile
 import time
 from contextlib import ExitStack
@@ -11,6 +12,7 @@ from typing import Protocol
 from contenders import KEY_PREFIX, LONG_TIMEOUT_S, TTL_S, Stage
 from processes import HOST, BenchError, output_of, pinned
 
+IDLE_S = 5
 KEY_COUNT = 100_000
 VALUE = "v" * 64
 KEY = KEY_PREFIX + "#" * 12  # load.c puts a random number there
@@ -23,6 +25,9 @@ class Metric(Enum):
     P50 = "Median latency, µs"
     P99 = "99th percentile, µs"
     SCAN_RATE = "Keys/s"
+    REAP_TIME = "From the deadline to the last removal, ms"
+    LONGEST_CALL = "Longest call on the server, µs"
+    IDLE_CPU = "Server and proxy CPU, µs/s"
     PEAK_MEMORY = "Peak memory, KiB"
     CLIENT_MEMORY = "Proxy memory, bytes/client"
 
@@ -98,6 +103,57 @@ class Audit:
             start = time.monotonic()
             output_of([stage.programs.find("time"), "-f", "%M", "-o", usage.name, *command], LONG_TIMEOUT_S)
             return {Metric.SCAN_RATE: keys / (time.monotonic() - start), Metric.PEAK_MEMORY: int(usage.read())}
+
+
+@dataclass(frozen=True)
+class Members:
+    """Members added through the proxy, which are then left idle, or all made due at once."""
+
+    keys: int
+    members: int
+    add: str = "SADD"
+    are_due: bool = True
+
+    def measure(self, stage: Stage, share: float) -> Figures:
+        total = round(self.members * share)
+        per_command = min(100, self.members // self.keys)
+        with stage.entrance.connect() as client, client.makefile("rb") as replies:
+            for start in range(0, total, 1000):
+                firsts = range(start, start + 1000, per_command)
+                words = [(at * self.keys // self.members, range(at, at + per_command)) for at in firsts]
+                client.sendall(encode(";".join(f"{self.add} {KEY_PREFIX}{k} {' '.join(map(str, m))}" for k, m in words)))
+                for _ in firsts:
+                    replies.readline()
+        while stage.ask_server("ZCOUNT", "ttlguard:1:due", "0", "2").strip() != "0":
+            time.sleep(0.1)
+        return self._reap(stage) if self.are_due else self._idle(stage)
+
+    @staticmethod
+    def _reap(stage: Stage) -> Figures:
+        backdate = (
+            "for _,c in ipairs(redis.call('zrange',KEYS[1],0,-1)) do "
+            "redis.call('zunionstore',c,1,c,'weights',0) redis.call('zadd',KEYS[1],3,c) end"
+        )
+        stage.ask_server("CONFIG", "SET", "slowlog-log-slower-than", "500", "slowlog-max-len", "100000")
+        with stage.server.connect() as client:
+            script = f"*4\r\n$4\r\nEVAL\r\n${len(backdate)}\r\n{backdate}\r\n$1\r\n1\r\n$14\r\nttlguard:1:due\r\n"
+            client.settimeout(LONG_TIMEOUT_S)
+            client.sendall(encode("MULTI") + script.encode() + encode("SLOWLOG RESET;EXEC;ECHO done"))
+            while b"done" not in client.recv(1024):
+                pass
+        start = time.monotonic()
+        while stage.ask_server("DBSIZE").strip() != "0":
+            time.sleep(0.05)
+        elapsed = time.monotonic() - start
+        calls = json.loads(stage.ask_server("--json", "SLOWLOG", "GET", "-1"))
+        return {Metric.REAP_TIME: elapsed * 1000, Metric.LONGEST_CALL: max((call[2] for call in calls), default=500)}
+
+    @staticmethod
+    def _idle(stage: Stage) -> Figures:
+        services = (stage.server, stage.entrance)
+        before = sum(service.cpu_ns() for service in services)
+        time.sleep(IDLE_S)
+        return {Metric.IDLE_CPU: (sum(service.cpu_ns() for service in services) - before) / 1000 / IDLE_S}
 
 
 @dataclass(frozen=True)

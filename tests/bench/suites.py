@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from contenders import CONTENDERS, HAPROXY, TTL_S, TTLGUARD, TWEMPROXY, Contender, ttlguard
-from loads import KEY, VALUE, Audit, IdleClients, Load, Metric, Traffic
+from contenders import CONTENDERS, HAPROXY, KEY_PREFIX, TTL_S, TTLGUARD, TWEMPROXY, Contender, ttlguard
+from loads import KEY, VALUE, Audit, IdleClients, Load, Members, Metric, Traffic
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,20 @@ def many_rules(name: str, pattern: str) -> Suite:
 
 def against_haproxy(name: str, title: str, load: Load, subject: Contender = TTLGUARD) -> Suite:
     return Suite(name, title, load, (Target(Metric.THROUGHPUT, 0.9, HAPROXY),), (HAPROXY, subject))
+
+
+MEMBERS = ttlguard("members rule", rule=f"members: {{ttl: {TTL_S}}}")
+NO_RULE = ttlguard("no rule", pattern="other{n}:*")
+
+
+def reaping(name: str, title: str, load: Members) -> Suite:
+    targets = (Target(Metric.REAP_TIME, 10_000), Target(Metric.LONGEST_CALL, 10_000))
+    return Suite(name, f"A million members due at once, {title}", load, targets, (MEMBERS,))
+
+
+def adding(name: str, title: str, operation: str) -> Suite:
+    load = Traffic(1_600_000, operation=operation, leaves_volatile_keys=False)
+    return Suite(name, title, load, (Target(Metric.THROUGHPUT, 1 / 3, NO_RULE),), (NO_RULE, MEMBERS))
 
 
 MEMKEYS = Contender("redis-cli --memkeys")
@@ -88,4 +102,10 @@ SUITES = (
         (Target(Metric.THROUGHPUT, 0.95, TTLGUARD),),
         (TTLGUARD, ttlguard("scanning", top_level="audit: {interval: 10ms}")),
     ),
+    reaping("reap-set", "in one set", Members(1, 1_000_000)),
+    reaping("reap-list", "in one list", Members(1, 1_000_000, "RPUSH")),
+    reaping("reap-many", "in 100,000 sets", Members(100_000, 1_000_000)),
+    Suite("reap-idle", "100,000 idle sets", Members(100_000, 100_000, are_due=False), (), (NO_RULE, MEMBERS)),
+    adding("sadd", "Pipelined SADD of 100,000 members to one set", f"SADD {KEY_PREFIX}pods {KEY}"),
+    adding("sadd-many", "Pipelined SADD to 100,000 sets", f"SADD {KEY} pod"),
 )

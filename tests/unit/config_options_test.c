@@ -70,7 +70,7 @@ TEST(help_and_mistakes_give_a_message_and_run_nothing)
         {false, "--config needs a value", {"ttlguard", "run", "-c"}},
         {false, "--admin needs a value", {"ttlguard", "run", "--admin"}},
         {false, "--config is given twice", {"ttlguard", "run", "-ca", "-cb"}},
-        {false, "--db needs a database number", {"ttlguard", "explain", "--db", "-1"}},
+        {false, "--db needs a whole number", {"ttlguard", "explain", "--db", "-1"}},
         {false, "-c FILE", {"ttlguard", "run", "redis://:s3cret@h"}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
