@@ -249,9 +249,9 @@ static void run_round(struct reaper *reaper)
     }
     reaper->next_ms = reaper->listed_ms + POLL_MS;
     redisReply *time = session_call(visitor->session, "TIME");
-    int64_t server_ms = visitor_accepts(time) ? reply_time_ms(time) : 0;
+    visitor->server_ms = visitor_accepts(time) ? reply_time_ms(time) : 0;
     freeReplyObject(time);
-    if (!server_ms)
+    if (!visitor->server_ms)
         return;
 
     visitor->overdue = 0;
@@ -260,7 +260,7 @@ static void run_round(struct reaper *reaper)
     int db = -1;
     FOR_EACH (struct index, index, &reaper->indexes) {
         if (index->db != db)
-            serve_database(reaper, db = index->db, server_ms - VISIT_LAG_MS);
+            serve_database(reaper, db = index->db, visitor->server_ms - VISIT_LAG_MS);
         reaper->next_ms = MIN(reaper->next_ms, index->poll_ms);
         is_reviewing |= index->needs_review;
     }

@@ -64,7 +64,8 @@ static const char SCRIPT[] =
     "if cursor~='' or mark==0 then return {removed,adopted,call('zcount',c,'-inf',due),cursor} end end "
     "local first,pttl=call('zrange',c,0,0,'withscores')[2],call('pttl',key) "
     "if not first then call('zrem',index,c) return {removed,0,0,''} end "
-    "call('zadd',index,text(pttl>=0 and math.min(first,now+pttl) or first),c) "
+    /* A reload may have shortened the ttl, and then a refresh makes a deadline earlier. */
+    "call('zadd',index,text(math.min(first,now+ttl,pttl>=0 and now+pttl or first)),c) "
     "return {removed,adopted,call('zcount',c,'-inf',due),''}";
 
 enum {
@@ -265,19 +266,24 @@ static bool review_fields(struct visitor *visitor, const struct rule *rule, stru
 bool visitor_review(struct visitor *visitor, int db, const redisReply *entries)
 {
     bool ok = true;
-    for (size_t i = 0; ok && i < entries->elements; i += 2) {
+    for (size_t i = 0; ok && i + 1 < entries->elements; i += 2) {
         struct slice name = reply_text(entries->element[i]);
         struct companion companion;
         const struct rule *rule = rule_behind(visitor, db, name, &companion);
         if (!rule) {
             ok = hear_all(visitor, queue_removal(visitor, name));
-        } else if (companion.kind == COMPANION_FIELDS) {
-            ok = review_fields(visitor, rule, name);
-            if (ok && visitor->facts->features & FEATURE_FIELD_EXPIRY) {
-                visitor->is_handing_over = true;
-                companion_write_mark(&visitor->session->out, &companion, MARK_LOOK);
-                ok = hear_all(visitor, 1);
-            }
+            continue;
+        }
+        bool has_fields = companion.kind == COMPANION_FIELDS;
+        bool hands_over = has_fields && visitor->facts->features & FEATURE_FIELD_EXPIRY;
+        int64_t latest_ms =
+            visitor->server_ms + (has_fields ? rule->fields[0].lifetime.ttl_ms : rule->member_ttl_ms);
+        visitor->is_handing_over |= hands_over;
+        ok = !has_fields || review_fields(visitor, rule, name);
+        if (ok &&
+            (hands_over || strtod(reply_text(entries->element[i + 1]).data, NULL) > (double)latest_ms)) {
+            companion_write_mark(&visitor->session->out, &companion, MARK_LOOK);
+            ok = hear_all(visitor, 1);
         }
     }
     return ok;

@@ -12,6 +12,7 @@ struct visitor {
     struct session *session; /* these two outlive it */
     const struct server_facts *facts;
     const struct policy *policy;
+    int64_t server_ms;    /* at the start of this round */
     uint64_t overdue;     /* visits add what they leave */
     bool has_failed;      /* and set this if they got nowhere */
     bool is_handing_over; /* it has met fields that the server can now expire itself */

@@ -61,9 +61,18 @@ void companion_write_record_end(struct buffer *out, const struct companion *comp
 
 /* Several records without `keeps`, to run as one command. Zeroed, it is empty. */
 struct record_batch {
-    struct buffer index, companions, members;
+    struct buffer index, companions, arguments;
     size_t companion_count, argument_count;
+    struct {
+        struct buffer companion, ttl, members;
+        size_t count;
+    } run; /* the latest records, which share a companion and a ttl */
 };
+
+static inline bool record_batch_is_empty(const struct record_batch *batch)
+{
+    return !batch->run.count;
+}
 
 /* Returns false if the batch is full, or for another index. */
 bool record_batch_add(struct record_batch *batch, struct slice record);

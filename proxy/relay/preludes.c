@@ -34,7 +34,7 @@ bool preludes_are_ready(struct client *client, const struct command *command, st
 void preludes_finish_batch(struct client *client)
 {
     struct prelude_batch *batch = &client->worker->batch;
-    if (!batch->records.companion_count)
+    if (record_batch_is_empty(&batch->records))
         return;
     struct buffer entry = {0};
     buffer_append(&entry, BYTES_OF((struct expectation){.kind = EXPECT_STEP}));
@@ -53,7 +53,7 @@ void preludes_send(struct client *client, const struct buffer *steps)
 {
     struct prelude_batch *batch = &client->worker->batch;
     for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
-        if (step->kind == STEP_RECORD && batch->records.companion_count &&
+        if (step->kind == STEP_RECORD && !record_batch_is_empty(&batch->records) &&
             record_batch_add(&batch->records, step_text(step)))
             continue;
         preludes_finish_batch(client);

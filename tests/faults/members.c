@@ -35,7 +35,7 @@ SYSTEM_TEST(a_member_that_was_added_again_is_never_removed)
     for (int64_t end_ms = clock_steady_ms() + RUN_MS; clock_steady_ms() < end_ms;) {
         int member = rand_r(&seed) % MEMBERS;
         int64_t before_ms = clock_steady_ms();
-        bool adds = before_ms - added_ms[member] > 300 + member;
+        bool adds = before_ms - added_ms[member] > 300 + 2 * member;
         bool in_transaction = adds && rand_r(&seed) % 4 == 0;
         struct connection *connection = adds ? clients[rand_r(&seed) % 2] : direct;
         char *command = format_text("%s pods %d", adds ? "SADD" : "SISMEMBER", member);
