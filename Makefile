@@ -2,12 +2,16 @@
 # make run              starts it in front of a throwaway server, or of UPSTREAM=host:port
 # make test             runs the unit tests and the system tests; `make unit` and `make system` run one kind
 # make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make test-clients     runs real client libraries and applications through it
+# make install          installs under PREFIX, within DESTDIR; `make deb` builds a Debian package
 # make lint             checks format and runs the static analysers
 # make bench            compares ttlguard with other proxies; options go in BENCH=...
-# All but plain `make` install the Debian packages that they lack. See docs/testing.md.
+# All but plain `make` and `make install` install the Debian packages that they lack. See docs/testing.md.
 
 VERSION := 0.1.0
 BUILD ?= build
+PREFIX ?= /usr/local
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 LIBRARIES := $(shell scripts/packages.sh libraries build)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -28,7 +32,7 @@ prepare = scripts/packages.sh install build $(1) && \
 MAKEFLAGS += --no-print-directory
 SYSTEM_PROGRAMS := ttlguard system-tests test-module.so
 
-.PHONY: all run test unit system test-sanitized lint bench clean packages-present
+.PHONY: all run test unit system test-sanitized test-clients lint bench install deb clean packages-present
 all: $(BUILD)/ttlguard
 
 run:
@@ -44,8 +48,12 @@ unit:
 	@scripts/test.sh $(BUILD) unit
 
 system:
-	+@$(call prepare,server,$(SYSTEM_PROGRAMS))
+	+@$(call prepare,server test,$(SYSTEM_PROGRAMS))
 	@scripts/test.sh $(BUILD) system $(TESTS)
+
+test-clients:
+	+@$(call prepare,server apps,$(SYSTEM_PROGRAMS))
+	@scripts/test.sh $(BUILD) clients $(TESTS)
 
 test-sanitized:
 	@$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
@@ -62,6 +70,20 @@ lint-installed:
 bench:
 	+@$(call prepare,server bench,ttlguard load)
 	tests/bench/bench.py $(BUILD)/ttlguard $(BENCH)
+
+install: $(BUILD)/ttlguard
+	install -D -t $(DESTDIR)$(PREFIX)/bin $<
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/ttlguard/policies policies/*.yaml
+	install -m 644 -t $(DESTDIR)$(PREFIX)/share/ttlguard config/ttlguard.yaml config/prometheus-alerts.yaml \
+		config/grafana-dashboard.json
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/ttlguard docs/*.md LICENSE
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man1 docs/ttlguard.1
+	install -d $(DESTDIR)$(UNITDIR)
+	sed 's|/usr/bin/ttlguard|$(PREFIX)/bin/ttlguard|' config/ttlguard.service >$(DESTDIR)$(UNITDIR)/ttlguard.service
+
+deb:
+	+@$(call prepare,deb,ttlguard)
+	+@scripts/deb.sh $(BUILD) $(VERSION)
 
 clean:
 	rm -rf $(BUILD)

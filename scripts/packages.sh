@@ -15,10 +15,17 @@ build  libhiredis-dev   library  hiredis
 build  libyaml-dev      library  yaml-0.1
 build  libxxhash-dev    library  libxxhash
 build  libjansson-dev   library  jansson
+build  libssl-dev       library  openssl
 build  uthash-dev       header   uthash.h
 server redis-server     program  redis-server
 server redis-tools      program  redis-cli
 test   check            library  check
+test   openssl          program  openssl
+test   iproute2         program  ip
+apps   python3-redis    python   redis
+apps   nodejs           program  node
+apps   npm              program  npm
+deb    dpkg-dev         program  dpkg-shlibdeps
 test   jq               program  jq
 test   prometheus       program  promtool
 lint   clang-format     program  clang-format
@@ -36,6 +43,7 @@ is_present() {
     case $1 in
     program) PATH=$PATH:/usr/sbin command -v "$2" >/dev/null ;;
     header) cc -E -include "$2" - </dev/null >/dev/null 2>&1 ;;
+    python) /usr/bin/python3 -c "import $2" 2>/dev/null ;;
     library) pkg-config --exists "$2" 2>/dev/null ;;
     esac
 }

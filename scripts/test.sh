@@ -1,5 +1,5 @@
 #!/bin/bash
-# test.sh BUILD SUITES [ARGUMENT...]: runs the suites ("unit", "system" or both) and adds up their totals.
+# test.sh BUILD SUITES [ARGUMENT...]: runs the suites ("unit", "system", "clients") and adds up their totals.
 # The arguments go to the system tests.
 set -euo pipefail
 
@@ -12,9 +12,16 @@ status=0
 if [[ $suites == *unit* ]]; then
     "$build/unit" | tee -a "$log" || status=1
 fi
-if [[ $suites == *system* ]]; then
+if [[ $suites == *system* || $suites == clients ]]; then
     servers=$(scripts/servers.sh)
-    options=(--proxy "$build/ttlguard" --module "$build/test-module.so" --scenarios tests/scenarios)
+    folder=tests/scenarios
+    if [[ $suites == clients ]]; then
+        servers=$(grep -v ^valkey <<<"$servers" | tail -n 1)
+        folder=tests/clients
+        (($#)) || set -- "$folder"
+        [[ -d $folder/node_modules ]] || npm install --prefix $folder --no-package-lock --no-audit --no-fund --ignore-scripts
+    fi
+    options=(--proxy "$build/ttlguard" --module "$build/test-module.so" --scenarios "$folder")
     while read -r server; do
         options+=(--server "$server")
     done <<<"$servers"

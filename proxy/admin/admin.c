@@ -4,22 +4,17 @@
 #include <event2/http.h>
 #include <event2/listener.h>
 
+#include "admin/http_limits.h"
 #include "admin/metrics.h"
 #include "admin/status.h"
 #include "base/log.h"
 #include "base/memory.h"
 
-/* evhttp has no limits of its own. */
-enum {
-    MAX_HEADER_BYTES = 16 * 1024,
-    MAX_BODY_BYTES = 0,
-    TIMEOUT_S = 10,
-};
-
 static const char PLAIN_TEXT[] = "text/plain; charset=utf-8";
 
 struct admin {
     struct evhttp *http;
+    struct evhttp_bound_socket *socket;
     struct mailbox *mailbox;
     const struct admin_view *view;
 };
@@ -36,7 +31,7 @@ static int write_health(struct buffer *body, const struct admin_view *view)
 
 static int write_readiness(struct buffer *body, const struct admin_view *view)
 {
-    struct upstream_status status = upstream_status(view->upstream);
+    struct upstream_status status = upstream_status(fleet_upstream(view->fleet, FLEET_ANY_PLACE));
     buffer_printf(body, status.is_up ? "ready\n" : "the server is down: %s\n", status.problem);
     return status.is_up ? HTTP_OK : HTTP_SERVUNAVAIL;
 }
@@ -69,15 +64,19 @@ struct visit {
     struct admin *admin;
     const struct page *page;
     struct evhttp_request *request;
+    size_t errands;
 };
 
 static void respond(void *context)
 {
     struct visit *visit = context;
+    if (--visit->errands)
+        return;
     struct buffer body = {0};
     int status = visit->page->write(&body, visit->admin->view);
     struct evkeyvalq *headers = evhttp_request_get_output_headers(visit->request);
     evhttp_add_header(headers, "Content-Type", visit->page->type);
+    evhttp_add_header(headers, "Connection", "close");
     evhttp_add_header(headers, "Cache-Control", "no-store");
     if (evhttp_request_get_command(visit->request) == EVHTTP_REQ_GET)
         evbuffer_add(evhttp_request_get_output_buffer(visit->request), buffer_data(&body),
@@ -85,6 +84,20 @@ static void respond(void *context)
     evhttp_send_reply(visit->request, status, NULL, NULL);
     buffer_release(&body);
     free(visit);
+}
+
+static void measure_servers(struct visit *visit)
+{
+    struct buffer members = {0};
+    fleet_list(visit->admin->view->fleet, &members);
+    FOR_EACH (const struct fleet_member, member, &members) {
+        if (!upstream_status(member->upstream).is_up)
+            continue;
+        visit->errands++;
+        upstream_ask(member->upstream, ERRAND_MEASURE, SLICE(""),
+                     &(struct letter){visit->admin->mailbox, respond, visit});
+    }
+    buffer_release(&members);
 }
 
 static void serve(struct evhttp_request *request, void *context)
@@ -95,12 +108,10 @@ static void serve(struct evhttp_request *request, void *context)
         if (strcmp(path, page->path) != 0)
             continue;
         struct visit *visit = allocate(1, sizeof *visit);
-        *visit = (struct visit){admin, page, request};
+        *visit = (struct visit){admin, page, request, .errands = 1};
         if (page->needs_sizes)
-            upstream_ask(admin->view->upstream, ERRAND_MEASURE, SLICE(""),
-                         &(struct letter){admin->mailbox, respond, visit});
-        else
-            respond(visit);
+            measure_servers(visit);
+        respond(visit);
         return;
     }
     evhttp_send_error(request, HTTP_NOTFOUND, NULL);
@@ -135,22 +146,25 @@ struct admin *admin_start(const struct address *wanted, struct event_base *base,
     struct admin *admin = allocate(1, sizeof *admin);
     *admin = (struct admin){.http = must(evhttp_new(base)), .mailbox = mailbox, .view = view};
     evhttp_set_allowed_methods(admin->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-    evhttp_set_max_headers_size(admin->http, MAX_HEADER_BYTES);
-    evhttp_set_max_body_size(admin->http, MAX_BODY_BYTES);
-    evhttp_set_timeout(admin->http, TIMEOUT_S);
+    http_limits_apply(admin->http);
     evhttp_set_gencb(admin->http, serve, admin);
 
     struct evconnlistener *listener =
         must(evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, 0, fd));
     evconnlistener_set_error_cb(listener, pause_accepting);
     resume = must(evtimer_new(base, resume_accepting, listener));
-    must(evhttp_bind_listener(admin->http, listener));
+    admin->socket = must(evhttp_bind_listener(admin->http, listener));
     return admin;
+}
+
+void admin_stop_accepting(struct admin *admin)
+{
+    event_free(resume);
+    evhttp_del_accept_socket(admin->http, admin->socket);
 }
 
 void admin_stop(struct admin *admin)
 {
-    event_free(resume);
     evhttp_free(admin->http);
     free(admin);
 }

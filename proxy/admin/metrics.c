@@ -77,27 +77,72 @@ static void write_rules(struct buffer *out, const struct policy *policy, const s
     free(is_written);
 }
 
-static void write_upstream(struct buffer *out, struct upstream *upstream)
+/* Only a cluster's servers are told apart by a label. `feature` may be NULL. */
+static void write_for_server(struct buffer *out, const struct admin_view *view, const char *name,
+                             const struct upstream_status *status, const char *feature, double value)
 {
-    struct upstream_status status = upstream_status(upstream);
-    write_gauge(out, "upstream_up", "Whether the server answers.", status.is_up);
-    write_gauge(out, "upstream_usable", "Whether ttlguard's own connection is logged in, or needs no login.",
-                status.is_up && status.facts.is_usable);
-    write_gauge(out, "upstream_latency_seconds", "The last round trip to the server.",
-                (double)status.latency_us / 1e6);
-    introduce(out, "upstream_feature", "gauge", "Whether the server has a feature.");
-    for (size_t i = 0; i < FEATURE_PROBE_COUNT && status.was_reached; i++)
-        buffer_printf(out, "ttlguard_upstream_feature{feature=\"%s\"} %d\n", FEATURE_PROBES[i].name,
-                      !!(status.facts.features & FEATURE_PROBES[i].feature));
+    buffer_printf(out, "ttlguard_upstream_%s%s", name, view->is_cluster || feature ? "{" : "");
+    if (view->is_cluster) {
+        buffer_append(out, SLICE("server=\""));
+        write_label_value(out, address_format(&status->address).text);
+        buffer_append(out, feature ? SLICE("\",") : SLICE("\""));
+    }
+    if (feature)
+        buffer_printf(out, "feature=\"%s\"", feature);
+    buffer_printf(out, "%s %.15g\n", view->is_cluster || feature ? "}" : "", value);
 }
 
-static void write_db_sizes(struct buffer *out, struct upstream *upstream)
+static void write_servers(struct buffer *out, const struct admin_view *view, const struct buffer *members)
+{
+    struct buffer statuses = {0};
+    uint64_t overdue = 0;
+    FOR_EACH (const struct fleet_member, member, members) {
+        struct upstream_status status = upstream_status(member->upstream);
+        buffer_append(&statuses, BYTES_OF(status));
+        overdue += upstream_overdue_members(member->upstream);
+    }
+    write_gauge(out, "members_overdue",
+                "Members past their deadline that are waiting their turn to be removed.", (double)overdue);
+    introduce(out, "upstream_up", "gauge", "Whether the server answers.");
+    FOR_EACH (const struct upstream_status, status, &statuses)
+        write_for_server(out, view, "up", status, NULL, status->is_up);
+    introduce(out, "upstream_usable", "gauge",
+              "Whether ttlguard's own connection is logged in, or needs no login.");
+    FOR_EACH (const struct upstream_status, status, &statuses)
+        write_for_server(out, view, "usable", status, NULL, status->is_up && status->facts.is_usable);
+    introduce(out, "upstream_latency_seconds", "gauge", "The last round trip to the server.");
+    FOR_EACH (const struct upstream_status, status, &statuses)
+        write_for_server(out, view, "latency_seconds", status, NULL, (double)status->latency_us / 1e6);
+    introduce(out, "upstream_feature", "gauge", "Whether the server has a feature.");
+    FOR_EACH (const struct upstream_status, status, &statuses)
+        for (size_t i = 0; i < FEATURE_PROBE_COUNT && status->was_reached; i++)
+            write_for_server(out, view, "feature", status, FEATURE_PROBES[i].name,
+                             !!(status->facts.features & FEATURE_PROBES[i].feature));
+    buffer_release(&statuses);
+}
+
+static int compare_dbs(const void *a, const void *b)
+{
+    return ((const struct db_size *)a)->db - ((const struct db_size *)b)->db;
+}
+
+static void write_db_sizes(struct buffer *out, const struct buffer *members)
 {
     struct buffer sizes = {0};
-    upstream_db_sizes(upstream, &sizes);
+    FOR_EACH (const struct fleet_member, member, members)
+        if (member->is_primary)
+            upstream_db_sizes(member->upstream, &sizes);
+    size_t count = buffer_length(&sizes) / sizeof(struct db_size);
+    struct db_size *size = (struct db_size *)buffer_data(&sizes);
+    qsort(size, count, sizeof *size, compare_dbs);
+
     introduce(out, "db_keys", "gauge", "Keys with and without an expiry, from the server's INFO.");
-    for (; buffer_length(&sizes); buffer_consume(&sizes, sizeof(struct db_size))) {
-        const struct db_size *size = (const struct db_size *)buffer_data(&sizes);
+    for (; count--; size++) {
+        if (count && size[1].db == size->db) {
+            size[1].keys += size->keys;
+            size[1].volatile_keys += size->volatile_keys;
+            continue;
+        }
         buffer_printf(out, "ttlguard_db_keys{db=\"%d\",state=\"volatile\"} %" PRIu64 "\n", size->db,
                       size->volatile_keys);
         buffer_printf(out, "ttlguard_db_keys{db=\"%d\",state=\"persistent\"} %" PRIu64 "\n", size->db,
@@ -180,11 +225,11 @@ void metrics_write(struct buffer *out, const struct admin_view *view)
                 view->needs_restart);
     for (size_t i = 0; i < COUNT_OF(RULE_METRICS); i++)
         write_rules(out, view->policy, &RULE_METRICS[i]);
-    write_gauge(out, "members_overdue",
-                "Members past their deadline that are waiting their turn to be removed.",
-                (double)upstream_overdue_members(view->upstream));
-    write_upstream(out, view->upstream);
-    write_db_sizes(out, view->upstream);
+    struct buffer members = {0};
+    fleet_list(view->fleet, &members);
+    write_servers(out, view, &members);
+    write_db_sizes(out, &members);
+    buffer_release(&members);
     if (view->findings)
         write_findings(out, view->findings);
 }

@@ -24,7 +24,7 @@ static void write_server(struct buffer *out, struct upstream *upstream)
 {
     struct upstream_status status = upstream_status(upstream);
     struct buffer text = {0};
-    buffer_append(&text, slice_of(address_format(upstream_address(upstream)).text));
+    buffer_append(&text, slice_of(address_format(&status.address).text));
     html_wrap(out, "\n<tr><td>", &text, "");
     buffer_printf(&text, status.is_up ? "up, %.1f ms" : "down", (double)status.latency_us / 1000);
     if (!status.is_up || !status.facts.is_usable)
@@ -82,7 +82,11 @@ void status_write(struct buffer *out, const struct admin_view *view)
 
     buffer_append(out, SLICE("<h2>Servers</h2>\n<table><tr><th>Address<th>Health<th>Version<th>Features"
                              "<th class=\"n\">Volatile keys<th class=\"n\">Persistent keys"));
-    write_server(out, view->upstream);
+    struct buffer members = {0};
+    fleet_list(view->fleet, &members);
+    FOR_EACH (const struct fleet_member, member, &members)
+        write_server(out, member->upstream);
+    buffer_release(&members);
     buffer_append(out, SLICE("\n</table>\n"));
     write_rules(out, view->policy);
 

@@ -51,8 +51,8 @@ void census_count(struct census *census, const struct scanned_key *key)
     struct traits traits = {key->rule, key->db, key->standing, ""};
     memcpy(traits.type, key->type, sizeof traits.type);
     struct family *family = NULL;
-    HASH_FIND(hh, census->index, &traits, sizeof traits,
-              family); /* NOLINT(clang-analyzer-core.*): it misreads uthash */
+    /* NOLINTNEXTLINE(clang-analyzer-core.*): it misreads uthash */
+    HASH_FIND(hh, census->index, &traits, sizeof traits, family);
     if (!family) {
         family = allocate(1, sizeof *family);
         *family = (struct family){.traits = traits, .number = HASH_COUNT(census->index)};

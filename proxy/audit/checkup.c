@@ -25,6 +25,8 @@ static void check_features(struct checkup *checkup)
 {
     const struct policy *policy = &checkup->settings->policy;
     unsigned features = checkup->facts.features;
+    if (checkup->facts.is_cluster_node && !upstream_is_cluster(&checkup->settings->upstream))
+        checkup_warn(checkup, "%s", PROBE_CLUSTER_ADVICE);
     for (const struct rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
         if (rule->field_count && !(features & FEATURE_FIELD_EXPIRY))
             checkup_warn(checkup,

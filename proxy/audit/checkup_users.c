@@ -110,7 +110,8 @@ static void check_user(struct checkup *checkup, const redisReply *user, bool is_
 void checkup_users(struct checkup *checkup)
 {
     const struct policy *policy = &checkup->settings->policy;
-    const char *own = checkup->settings->upstream.username ? checkup->settings->upstream.username : "default";
+    const char *own =
+        checkup->settings->upstream.login.username ? checkup->settings->upstream.login.username : "default";
     redisReply *users = session_call(checkup->session, "ACL USERS");
     redisReply *trial = session_call(checkup->session, "ACL DRYRUN %s PING", own);
     if (!reply_is(users, REDIS_REPLY_ARRAY) || reply_is(trial, REDIS_REPLY_ERROR)) {

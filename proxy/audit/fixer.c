@@ -141,7 +141,7 @@ static bool apply(struct fixer *fixer, const struct remedy *remedies, size_t cou
             reply_is(reply, REDIS_REPLY_ARRAY) && reply->elements ? reply->element[0] : reply;
         if (reply_is(answer, REDIS_REPLY_INTEGER) || reply_is_redirection(reply) ||
             reply_is_error(reply, "WRONGTYPE"))
-            count_fix(fixer, &remedies[i], answer->integer == 1);
+            count_fix(fixer, &remedies[i], answer && answer->integer == 1);
         else if (ok)
             ok = scan_fail(fixer->scan,
                            "PEXPIREAT; it needs a primary, and a user that may run @write commands", reply);

@@ -18,6 +18,7 @@ enum {
 
 struct patrol {
     const struct settings *settings;
+    struct fleet *fleet;
     struct rulebook *rulebook;
     struct mailbox *mailbox;
     struct findings **latest;
@@ -117,7 +118,7 @@ static enum scan_end scan_once(struct patrol *patrol)
     } else {
         findings_free(findings);
     }
-    if (end == SCAN_FAILED) {
+    if (end == SCAN_FAILED && !patrol->thread.is_stopping) {
         count(COUNTER_SCAN_FAILURES, 1);
         log_warning("the background scan failed: %s", buffer_text(&scan->problem));
     }
@@ -129,9 +130,13 @@ static void run(void *context)
 {
     struct patrol *patrol = context;
     const struct audit_settings *audit = &patrol->settings->audit;
+    session_cancel_on(&patrol->thread.is_stopping);
     while (!patrol->thread.is_stopping) {
+        /* The node in a cluster's settings may be gone by now. */
+        struct upstream_settings upstream = patrol->settings->upstream;
+        upstream.address = upstream_status(fleet_upstream(patrol->fleet, FLEET_ANY_PLACE)).address;
         patrol->scan = (struct scan){
-            .upstream = &patrol->settings->upstream,
+            .upstream = &upstream,
             .policy = rulebook_borrow(patrol->rulebook),
             .only_db = -1,
             .rate = audit->rate,
@@ -150,12 +155,12 @@ static void run(void *context)
     }
 }
 
-struct patrol *patrol_start(const struct settings *settings, struct rulebook *rulebook,
+struct patrol *patrol_start(const struct settings *settings, struct fleet *fleet, struct rulebook *rulebook,
                             struct mailbox *mailbox, struct findings **latest)
 {
     struct patrol *patrol = allocate(1, sizeof *patrol);
-    *patrol =
-        (struct patrol){.settings = settings, .rulebook = rulebook, .mailbox = mailbox, .latest = latest};
+    *patrol = (struct patrol){
+        .settings = settings, .fleet = fleet, .rulebook = rulebook, .mailbox = mailbox, .latest = latest};
     thread_start(&patrol->thread, "scan", run, patrol);
     return patrol;
 }

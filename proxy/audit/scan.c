@@ -223,7 +223,8 @@ static void list_databases(struct scan *scan, struct buffer *sizes)
 static bool walk_server(struct scan *scan)
 {
     struct session *session = &scan->session;
-    scan->caveats |= scan->facts.is_cluster_node ? CAVEAT_ONE_NODE : 0;
+    scan->caveats |=
+        scan->facts.is_cluster_node && !upstream_is_cluster(scan->upstream) ? CAVEAT_ONE_NODE : 0;
     if (scan->facts.is_cluster_node)
         freeReplyObject(session_call(session, "READONLY"));
     /* Reading a hash's fields would otherwise count as a use of it, which misleads eviction. */

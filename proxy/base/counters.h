@@ -38,6 +38,9 @@
     X(UNREACHABLE, "server_unreachable") \
     X(PROTOCOL, "protocol_error") \
     X(OUT_OF_STEP, "unexpected_reply") \
+    X(MOVED, "server_moved") \
+    X(TLS, "tls_failed") \
+    X(PROTECTED, "protected_mode") \
     X(SHUTDOWN, "shutdown")
 
 /* What became of a write under a rule. X(identifier, label value) */

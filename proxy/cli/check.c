@@ -3,18 +3,28 @@
 
 #include "audit/checkup.h"
 #include "cli/cli.h"
+#include "control/discovery.h"
 
 static const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
 
-static enum exit_status check_server(const struct settings *settings)
+static enum exit_status check_server(const struct settings *settings, const struct address *address)
 {
+    enum {
+        TIMEOUT_MS = 30 * 1000
+    };
+    const struct upstream_settings *upstream = &settings->upstream;
     struct session session;
     struct checkup checkup = {.session = &session, .settings = settings};
-    if (!cli_connect(&session, settings, &checkup.facts))
+    if (!session_connect(&session, address, upstream->tls, TIMEOUT_MS) ||
+        !probe_server(&session, upstream, &checkup.facts) ||
+        (!checkup.facts.is_usable && upstream->login.password)) {
+        fprintf(stderr, "ttlguard: %s: %s\n", address_format(address).text, session.problem);
+        session_close(&session);
         return EXIT_IO;
+    }
     checkup_run(&checkup);
 
     bool is_complete = session_is_open(&session);
@@ -26,6 +36,21 @@ static enum exit_status check_server(const struct settings *settings)
     buffer_release(&checkup.report);
     session_close(&session);
     return is_complete ? EXIT_FINE : EXIT_IO;
+}
+
+static enum exit_status check_primaries(const struct settings *settings)
+{
+    struct buffer addresses = {0};
+    struct buffer problem = {0};
+    enum exit_status status =
+        discover_primaries(&settings->upstream, &addresses, &problem) ? EXIT_FINE : EXIT_IO;
+    if (status)
+        fprintf(stderr, "ttlguard: %s\n", buffer_text(&problem));
+    FOR_EACH (const struct address, address, &addresses)
+        status = check_server(settings, address) ? EXIT_IO : status;
+    buffer_release(&addresses);
+    buffer_release(&problem);
+    return status;
 }
 
 enum exit_status cli_check(const struct options *options)
@@ -45,9 +70,11 @@ enum exit_status cli_check(const struct options *options)
            plural(policy->exemption_count));
     for (size_t i = 0; i < settings->listener_count; i++)
         printf(" %s", address_format(&settings->listeners[i].address).text);
-    printf(", upstream %s, admin %s\n", address_format(&settings->upstream.address).text,
+    printf(", upstream %s, admin %s\n",
+           settings->upstream.sentinel.master ? "by Sentinel"
+                                              : address_format(&settings->upstream.address).text,
            settings->admin_enabled ? address_format(&settings->admin).text : "off");
-    enum exit_status status = options->connects ? check_server(settings) : EXIT_FINE;
+    enum exit_status status = options->connects ? check_primaries(settings) : EXIT_FINE;
     settings_free(settings);
     return status;
 }

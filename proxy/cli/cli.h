@@ -26,9 +26,6 @@ struct options {
 /* Loads the settings, or prints the problem on stderr and returns NULL. */
 struct settings *cli_load_settings(const struct options *options);
 
-/* Connects, logs in and probes, or prints the problem on stderr and returns false. */
-bool cli_connect(struct session *session, const struct settings *settings, struct server_facts *facts);
-
 enum exit_status cli_run(const struct options *options);
 enum exit_status cli_check(const struct options *options);
 enum exit_status cli_explain(const struct options *options);

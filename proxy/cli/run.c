@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "admin/admin.h"
+#include "admin/sentinel.h"
 #include "audit/patrol.h"
 #include "base/counters.h"
 #include "base/log.h"
@@ -22,6 +23,9 @@ struct proxy {
     struct admin_view view;
     struct admin *admin;
     struct relay *relay;
+    struct sentinel *sentinel;
+    struct event *first_look; /* at the server, until it has been up */
+    enum exit_status status;
 };
 
 static void prepare_process(void)
@@ -40,28 +44,6 @@ static void prepare_process(void)
     mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
 }
 
-static bool start_relay(struct proxy *proxy, struct buffer *problem)
-{
-    const struct settings *settings = proxy->settings;
-    struct listener **listeners = allocate(settings->listener_count, sizeof(struct listener *));
-    size_t count = 0;
-    while (count < settings->listener_count &&
-           (listeners[count] = listener_open(&settings->listeners[count].address, problem)))
-        count++;
-
-    bool is_complete = count == settings->listener_count;
-    for (size_t i = 0; i < count; i++) {
-        if (is_complete)
-            log_info("listening on %s", address_format(listener_address(listeners[i])).text);
-        else
-            listener_close(listeners[i]);
-    }
-    if (is_complete)
-        proxy->relay = relay_start(listeners, count, proxy->view.upstream, proxy->rulebook);
-    free(listeners);
-    return is_complete;
-}
-
 static void put_in_force(struct proxy *proxy, struct policy *policy)
 {
     for (size_t i = 0; i < policy->rule_count; i++)
@@ -69,6 +51,21 @@ static void put_in_force(struct proxy *proxy, struct policy *policy)
     rulebook_publish(proxy->rulebook, policy);
     rulebook_give_back(proxy->view.policy);
     proxy->view.policy = rulebook_borrow(proxy->rulebook);
+}
+
+static void look_at_server(evutil_socket_t unused, short events, void *context)
+{
+    (void)unused, (void)events;
+    struct proxy *proxy = context;
+    struct upstream_status status = upstream_status(fleet_upstream(proxy->view.fleet, FLEET_ANY_PLACE));
+    if (!status.is_up)
+        return;
+    event_del(proxy->first_look);
+    if (status.facts.is_cluster_node && !proxy->view.is_cluster) {
+        log_error("%s", PROBE_CLUSTER_ADVICE);
+        proxy->status = EXIT_USAGE;
+        event_base_loopbreak(proxy->base);
+    }
 }
 
 static bool start(struct proxy *proxy, struct buffer *problem)
@@ -81,28 +78,40 @@ static bool start(struct proxy *proxy, struct buffer *problem)
     proxy->rulebook = rulebook_new();
     put_in_force(proxy, &settings->policy);
 
-    proxy->view.upstream = upstream_start(&settings->upstream, proxy->rulebook);
+    struct fleet *fleet = proxy->view.fleet = fleet_start(&settings->upstream, proxy->rulebook);
+    proxy->view.is_cluster = upstream_is_cluster(&settings->upstream);
     if (settings->admin_enabled &&
         !(proxy->admin = admin_start(&settings->admin, proxy->base, proxy->mailbox, &proxy->view, problem)))
         return false;
-    if (!start_relay(proxy, problem))
+    if (!(proxy->relay = relay_start((struct surroundings){settings, fleet, proxy->rulebook}, problem)))
         return false;
+    if (*settings->upstream.sentinel.listen.address.name &&
+        !(proxy->sentinel = sentinel_start(proxy->base, settings, fleet, relay_port(proxy->relay), problem)))
+        return false;
+    proxy->first_look = must(event_new(proxy->base, -1, EV_PERSIST, look_at_server, proxy));
+    event_add(proxy->first_look, &(struct timeval){.tv_usec = 50 * 1000});
     if (settings->audit.interval_ms)
-        proxy->patrol = patrol_start(settings, proxy->rulebook, proxy->mailbox, &proxy->view.findings);
+        proxy->patrol = patrol_start(settings, fleet, proxy->rulebook, proxy->mailbox, &proxy->view.findings);
     return true;
 }
 
 static void stop(struct proxy *proxy)
 {
+    if (proxy->first_look)
+        event_free(proxy->first_look);
+    if (proxy->admin)
+        admin_stop_accepting(proxy->admin);
+    if (proxy->sentinel)
+        sentinel_stop(proxy->sentinel);
     if (proxy->relay)
         relay_stop(proxy->relay);
     if (proxy->patrol)
         patrol_stop(proxy->patrol);
-    upstream_stop(proxy->view.upstream);
+    fleet_stop(proxy->view.fleet);
     mailbox_free(proxy->mailbox);
     if (proxy->admin)
         admin_stop(proxy->admin);
-    upstream_free(proxy->view.upstream);
+    fleet_free(proxy->view.fleet);
     findings_free(proxy->view.findings);
     rulebook_give_back(proxy->view.policy);
     rulebook_free(proxy->rulebook);
@@ -131,13 +140,19 @@ static void on_reload_signal(evutil_socket_t signal, short events, void *context
         return;
 
     put_in_force(proxy, &loaded->policy);
-    upstream_ask(proxy->view.upstream, ERRAND_CHECK, SLICE(""), NULL); /* wakes the reaper */
-    const char *unapplied = settings_needing_restart(proxy->settings, loaded);
+    settings_renew_certificates(proxy->settings, loaded);
+    struct buffer members = {0};
+    fleet_list(proxy->view.fleet, &members);
+    FOR_EACH (const struct fleet_member, member, &members)
+        upstream_ask(member->upstream, ERRAND_CHECK, SLICE(""), NULL); /* wakes its reaper */
+    buffer_release(&members);
+    char *unapplied = settings_needing_restart(proxy->settings, loaded);
     proxy->view.needs_restart = unapplied;
     if (unapplied)
         log_line("warning", "`%s` has changed, and needs a restart to take effect", unapplied);
     log_info("reloaded %zu rule%s", proxy->view.policy->rule_count,
              proxy->view.policy->rule_count == 1 ? "" : "s");
+    free(unapplied);
     settings_free(loaded);
 }
 
@@ -177,5 +192,5 @@ enum exit_status cli_run(const struct options *options)
         event_free(signals[i]);
     event_base_free(proxy.base);
     settings_free(proxy.settings);
-    return has_started ? EXIT_FINE : EXIT_IO;
+    return has_started ? proxy.status : EXIT_IO;
 }

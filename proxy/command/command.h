@@ -40,6 +40,16 @@ enum role {
     ROLE_REPLCONF,
     ROLE_SYNC,
     ROLE_SCRIPT_DEBUG,
+    ROLE_ASKING,
+    ROLE_TOPOLOGY,
+};
+
+/* Where a reply has the addresses of a cluster's nodes. */
+enum addresses {
+    ADDRESSES_NONE,
+    ADDRESSES_IN_SLOTS,
+    ADDRESSES_IN_SHARDS,
+    ADDRESSES_IN_LINES,
 };
 
 enum subscription {
@@ -119,6 +129,7 @@ struct command {
 
     enum role role;
     enum subscription subscription;
+    enum addresses addresses;
     bool has_subcommands;
 };
 

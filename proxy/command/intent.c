@@ -149,7 +149,8 @@ void intent_read(struct intent *intent, const struct command *command, const str
 
 struct span intent_members(const struct command *command, const struct slice *arguments, size_t count)
 {
-    struct span members = span_of(&(struct reading){.count = count}, command->members);
+    struct span members =
+        span_of(&(struct reading){.arguments = arguments, .count = count}, command->members);
     for (size_t at = 2;
          command->member_flags && at < count && find_word(command->member_flags, arguments[at])->word; at++)
         members.first++;

@@ -3,11 +3,14 @@
 #include "base/memory.h"
 #include "config/file.h"
 #include "config/settings.h"
+#include "config/tls_files.h"
 #include "config/url.h"
 
 enum {
     LISTEN_PORT = 6380,
     ADMIN_PORT = 9380,
+    SENTINEL_PORT = 26379,
+    MAX_CLUSTER_PORTS = 1000,
     MAX_PASSWORD_BYTES = 16 * 1024,
 };
 
@@ -19,17 +22,31 @@ static bool parse_address(struct loader *loader, const struct node *node, const 
     return !fault || refuse(loader, node->place, "%s", fault);
 }
 
-static bool read_listen_address(struct loader *loader, const struct node *node, void *target)
+static bool read_address(struct loader *loader, const struct node *node, uint16_t port,
+                         struct address *address)
 {
     char *text = NULL;
-    bool ok =
-        read_expanded(loader, node, (void *)&text) && parse_address(loader, node, text, LISTEN_PORT, target);
+    bool ok = read_expanded(loader, node, (void *)&text) && parse_address(loader, node, text, port, address);
     free(text);
     return ok;
 }
 
+static bool read_listen_address(struct loader *loader, const struct node *node, void *target)
+{
+    return read_address(loader, node, LISTEN_PORT, target);
+}
+
+bool read_announce(struct loader *loader, const struct node *node, void *target)
+{
+    struct address *announce = &((struct settings *)target)->announce;
+    return read_address(loader, node, 0, announce) &&
+           ((!announce->port && !announce->is_unix) ||
+            refuse(loader, node->place, "write a host alone; the ports are those that ttlguard listens on"));
+}
+
 static const struct key LISTEN_KEYS[] = {
     {"address", read_listen_address, offsetof(struct listen_settings, address), .required = true},
+    {"tls", read_listener_tls, .offset = offsetof(struct listen_settings, tls)},
     {0},
 };
 
@@ -55,10 +72,9 @@ bool read_admin(struct loader *loader, const struct node *node, void *target)
         return false;
     struct slice word = slice_of(text);
     settings->admin_enabled = !means_off(word);
-    bool is_switch = slice_is_word(word, "on") || slice_is_word(word, "true") || slice_is_word(word, "yes");
-    bool ok = is_switch ? refuse(loader, node->place, "write an address, or off")
-                        : !settings->admin_enabled ||
-                              parse_address(loader, node, text, ADMIN_PORT, &settings->admin);
+    bool ok = means_on(word) ? refuse(loader, node->place, "write an address, or off")
+                             : !settings->admin_enabled ||
+                                   parse_address(loader, node, text, ADMIN_PORT, &settings->admin);
     free(text);
     return ok;
 }
@@ -111,21 +127,76 @@ static const char *load_password(const char *path, char **password)
 static bool read_password_file(struct loader *loader, const struct node *node, void *target)
 {
     char **password = (char **)target;
-    char *written = NULL;
-    if (!expect_unset(loader, node, *password) || !read_expanded(loader, node, (void *)&written))
+    char *path = NULL;
+    if (!expect_unset(loader, node, *password) || !read_path(loader, node, (void *)&path))
         return false;
-    char *path = file_beside(node->place.origin, written);
     const char *fault = load_password(path, password);
     free(path);
-    free(written);
     return !fault || refuse(loader, node->place, "cannot use the file: %s", fault);
 }
 
+static bool read_sentinel_address(struct loader *loader, const struct node *node, void *target)
+{
+    return read_address(loader, node, SENTINEL_PORT, target);
+}
+
+static bool read_sentinel_addresses(struct loader *loader, const struct node *node, void *target)
+{
+    struct sentinel_settings *sentinel = target;
+    sentinel->address_count = list_length(node);
+    sentinel->addresses = allocate(sentinel->address_count, sizeof *sentinel->addresses);
+    return expect_items(loader, node) &&
+           read_items(loader, node, read_sentinel_address, sentinel->addresses, sizeof *sentinel->addresses);
+}
+
+#define LOGIN_KEYS(type) \
+    {"username", read_credential, .offset = offsetof(type, login.username)}, \
+        {"password", read_credential, .offset = offsetof(type, login.password)}, \
+    { \
+        "password_file", read_password_file, .offset = offsetof(type, login.password) \
+    }
+
+static bool read_sentinel(struct loader *loader, const struct node *node, void *target)
+{
+    static const struct key KEYS[] = {
+        {"master", read_expanded, offsetof(struct sentinel_settings, master), .required = true},
+        {"addresses", read_sentinel_addresses, .required = true},
+        {"listen", read_listener, .offset = offsetof(struct sentinel_settings, listen)},
+        LOGIN_KEYS(struct sentinel_settings),
+        {0},
+    };
+    return read_mapping(loader, node, KEYS, target);
+}
+
+static bool read_ports(struct loader *loader, const struct node *node, void *target)
+{
+    char *text = NULL;
+    if (!read_expanded(loader, node, (void *)&text))
+        return false;
+    char *end = NULL;
+    unsigned long first = strtoul(text, &end, 10);
+    end += strspn(end, " ");
+    unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : 0;
+    bool ok = !*end && first && first <= last && last <= UINT16_MAX && last - first < MAX_CLUSTER_PORTS;
+    *(struct cluster_settings *)target = (struct cluster_settings){(uint16_t)first, (uint16_t)last};
+    free(text);
+    return ok || refuse(loader, node->place,
+                        "expected a range such as 7100-7199, with a port for each node and at most %d",
+                        MAX_CLUSTER_PORTS);
+}
+
+static bool read_cluster(struct loader *loader, const struct node *node, void *target)
+{
+    static const struct key KEYS[] = {{"ports", read_ports, .required = true}, {0}};
+    return read_short_or_long(loader, node, KEYS, target);
+}
+
 static const struct key UPSTREAM_KEYS[] = {
-    {"url", read_url, .fallback = DEFAULT_UPSTREAM},
-    {"username", read_credential, .offset = offsetof(struct upstream_settings, username)},
-    {"password", read_credential, .offset = offsetof(struct upstream_settings, password)},
-    {"password_file", read_password_file, .offset = offsetof(struct upstream_settings, password)},
+    {"url", read_url, .required = false},
+    LOGIN_KEYS(struct upstream_settings),
+    {"tls", read_upstream_tls, .offset = offsetof(struct upstream_settings, tls)},
+    {"sentinel", read_sentinel, .offset = offsetof(struct upstream_settings, sentinel)},
+    {"cluster", read_cluster, .offset = offsetof(struct upstream_settings, cluster)},
     {0},
 };
 
@@ -141,17 +212,51 @@ static bool plainly_reaches(const struct address *server, const struct address *
             (is_local_ipv4(server->name) && is_local_ipv4(listener->name)));
 }
 
+static const char *contradiction_in(const struct settings *settings)
+{
+    const struct upstream_settings *upstream = &settings->upstream;
+    const struct sentinel_settings *sentinel = &upstream->sentinel;
+    bool has_port = false;
+    bool reaches_itself = false;
+    bool overlaps = false;
+    for (size_t i = 0; i < settings->listener_count; i++) {
+        const struct address *listener = &settings->listeners[i].address;
+        has_port |= !listener->is_unix;
+        reaches_itself |= plainly_reaches(&upstream->address, listener);
+        overlaps |= listener->port && listener->port >= upstream->cluster.first_port &&
+                    listener->port <= upstream->cluster.last_port;
+    }
+    const struct {
+        bool holds;
+        const char *message;
+    } faults[] = {
+        {(upstream->login.username && !upstream->login.password) ||
+             (sentinel->login.username && !sentinel->login.password),
+         "a username needs a password; for a nopass user any will do"},
+        {reaches_itself, "listen and upstream are the same address, so ttlguard would connect to itself"},
+        {sentinel->master && *upstream->address.name, "sentinel takes the place of url; remove one of them"},
+        {sentinel->master && upstream_is_cluster(upstream),
+         "a cluster has no Sentinels; remove sentinel or cluster"},
+        {!has_port && (upstream_is_cluster(upstream) || *sentinel->listen.address.name),
+         "such clients are given a host and a port, so listen needs a TCP address"},
+        {overlaps, "cluster.ports holds a port of listen; move one of them"},
+    };
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        if (faults[i].holds)
+            return faults[i].message;
+    return NULL;
+}
+
 bool read_upstream(struct loader *loader, const struct node *node, void *target)
 {
     struct settings *settings = target;
     struct upstream_settings *upstream = &settings->upstream;
     if (!read_short_or_long(loader, node, UPSTREAM_KEYS, upstream))
         return false;
-    if (upstream->username && !upstream->password)
-        return refuse(loader, node->place, "a username needs a password; for a nopass user any will do");
-    for (size_t i = 0; i < settings->listener_count; i++)
-        if (plainly_reaches(&upstream->address, &settings->listeners[i].address))
-            return refuse(loader, node->place,
-                          "listen and upstream are the same address, so ttlguard would connect to itself");
-    return true;
+    if (!*upstream->address.name && !upstream->sentinel.master)
+        url_parse(DEFAULT_UPSTREAM, upstream);
+    if (upstream->url_wants_tls && !upstream->tls)
+        upstream->tls = tls_new(&(struct tls_files){0}, false, loader->problem);
+    const char *contradiction = contradiction_in(settings);
+    return !contradiction || refuse(loader, node->place, "%s", contradiction);
 }

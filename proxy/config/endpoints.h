@@ -6,3 +6,4 @@
 reader read_listeners;
 reader read_upstream; /* after the listeners */
 reader read_admin;
+reader read_announce;

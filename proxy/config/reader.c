@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "config/duration.h"
+#include "config/file.h"
 #include "config/spelling.h"
 
 size_t list_length(const struct node *node)
@@ -259,6 +260,21 @@ bool read_flag(struct loader *loader, const struct node *node, void *target)
 bool means_off(struct slice word)
 {
     return slice_is_word(word, "off") || slice_is_word(word, "false") || slice_is_word(word, "no");
+}
+
+bool means_on(struct slice word)
+{
+    return slice_is_word(word, "on") || slice_is_word(word, "true") || slice_is_word(word, "yes");
+}
+
+bool read_path(struct loader *loader, const struct node *node, void *target)
+{
+    char *written = NULL;
+    if (!read_expanded(loader, node, (void *)&written))
+        return false;
+    *(char **)target = file_beside(node->place.origin, written);
+    free(written);
+    return true;
 }
 
 bool read_count(struct loader *loader, const struct node *node, void *target)

@@ -38,6 +38,7 @@ bool expect_text(struct loader *loader, const struct node *node);
 
 /* Whether it says off, or what tools that rewrite YAML turn that into. */
 bool means_off(struct slice word);
+bool means_on(struct slice word);
 
 /* One row of a table, which a row without a word ends. */
 struct choice {
@@ -53,4 +54,5 @@ reader read_count;    /* int64_t, from 0 to INT_MAX */
 reader read_node;     /* const struct node *, to be read later */
 reader read_bytes;    /* struct slice, owned */
 reader read_expanded; /* char *, with each ${NAME} replaced from the environment */
+reader read_path;     /* the same, and relative to the file that says it */
 reader read_duration; /* int64_t, in milliseconds */

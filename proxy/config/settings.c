@@ -50,8 +50,7 @@ static const struct key AUDIT_KEYS[] = {
 static bool read_audit(struct loader *loader, const struct node *node, void *target)
 {
     const struct node defaults = {.kind = NODE_MAPPING, .place = node->place};
-    bool is_plain =
-        node->kind == NODE_NULL || slice_is_word(node->text, "on") || slice_is_word(node->text, "true");
+    bool is_plain = node->kind == NODE_NULL || means_on(node->text);
     return means_off(node->text) || read_mapping(loader, is_plain ? &defaults : node, AUDIT_KEYS, target);
 }
 
@@ -59,6 +58,8 @@ static const struct key TOP_LEVEL_KEYS[] = {
     {"listen", read_listeners, offsetof(struct top_level, settings), .fallback = DEFAULT_LISTEN},
     {"upstream", read_upstream, offsetof(struct top_level, settings), .fallback = DEFAULT_UPSTREAM},
     {"admin", read_admin, offsetof(struct top_level, settings), .fallback = DEFAULT_ADMIN},
+    {"announce", read_announce, .offset = offsetof(struct top_level, settings)},
+    {"protected_mode", read_flag, offsetof(struct top_level, settings.is_protected), .fallback = "true"},
     {"timezone", read_timezone, offsetof(struct top_level, settings.timezone), .fallback = "UTC"},
     {"audit", read_audit, offsetof(struct top_level, settings.audit), .fallback = "on"},
     {"mode", read_observing, .offset = offsetof(struct top_level, is_observing)},
@@ -155,51 +156,36 @@ struct settings *settings_load(const struct settings_source *source, struct buff
     return settings;
 }
 
+static void release_login(struct login *login)
+{
+    free(login->username);
+    free(login->password);
+}
+
 void settings_free(struct settings *settings)
 {
     if (!settings)
         return;
     policy_release(&settings->policy);
     free(settings->timezone);
+    for (size_t i = 0; i < settings->listener_count; i++)
+        tls_free(settings->listeners[i].tls);
     free(settings->listeners);
-    free(settings->upstream.username);
-    free(settings->upstream.password);
+    struct upstream_settings *upstream = &settings->upstream;
+    release_login(&upstream->login);
+    tls_free(upstream->tls);
+    release_login(&upstream->sentinel.login);
+    free(upstream->sentinel.master);
+    free(upstream->sentinel.addresses);
+    tls_free(upstream->sentinel.listen.tls);
     free(settings);
 }
 
-static bool same_text(const char *a, const char *b)
+struct address settings_announced_address(const struct settings *settings, struct address reached)
 {
-    return a == b || (a && b && !strcmp(a, b));
-}
-
-static bool same_address(const struct address *a, const struct address *b)
-{
-    return same_text(address_format(a).text, address_format(b).text);
-}
-
-const char *settings_needing_restart(const struct settings *running, const struct settings *loaded)
-{
-    bool same_listeners = running->listener_count == loaded->listener_count;
-    for (size_t i = 0; same_listeners && i < running->listener_count; i++)
-        same_listeners = same_address(&running->listeners[i].address, &loaded->listeners[i].address);
-
-    const struct {
-        const char *name;
-        bool is_same;
-    } settings[] = {
-        {"listen", same_listeners},
-        {"upstream", same_address(&running->upstream.address, &loaded->upstream.address) &&
-                         same_text(running->upstream.username, loaded->upstream.username) &&
-                         same_text(running->upstream.password, loaded->upstream.password)},
-        {"admin",
-         running->admin_enabled == loaded->admin_enabled && same_address(&running->admin, &loaded->admin)},
-        {"audit", running->audit.interval_ms == loaded->audit.interval_ms &&
-                      running->audit.rate == loaded->audit.rate &&
-                      running->audit.repairs == loaded->audit.repairs},
-        {"timezone", same_text(running->timezone, loaded->timezone)},
-    };
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        if (!settings[i].is_same)
-            return settings[i].name;
-    return NULL;
+    struct address address = *settings->announce.name ? settings->announce : reached;
+    if (address.is_unix)
+        address = (struct address){.name = "127.0.0.1"};
+    address.port = reached.is_unix ? settings->upstream.cluster.first_port : reached.port;
+    return address;
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "net/address.h"
+#include "net/tls.h"
 #include "policy/policy.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:6380"
@@ -11,12 +12,38 @@
 
 struct listen_settings {
     struct address address;
+    struct tls *tls; /* NULL for none */
+};
+
+struct login {
+    char *username, *password; /* NULL when unset */
+};
+
+struct sentinel_settings {
+    char *master; /* NULL without Sentinel */
+    struct address *addresses;
+    size_t address_count;
+    struct login login;
+    struct listen_settings listen; /* its name is empty for none */
+};
+
+struct cluster_settings {
+    uint16_t first_port, last_port; /* zero without a cluster */
 };
 
 struct upstream_settings {
-    struct address address;
-    char *username, *password; /* NULL when unset; for ttlguard's own connections only */
+    struct address address; /* unused with Sentinel */
+    struct login login;     /* for ttlguard's own connections only */
+    bool url_wants_tls;
+    struct tls *tls; /* NULL for none */
+    struct sentinel_settings sentinel;
+    struct cluster_settings cluster;
 };
+
+static inline bool upstream_is_cluster(const struct upstream_settings *upstream)
+{
+    return upstream->cluster.first_port;
+}
 
 struct audit_settings {
     int64_t interval_ms; /* zero when it is off */
@@ -28,6 +55,8 @@ struct settings {
     struct listen_settings *listeners;
     size_t listener_count;
     struct upstream_settings upstream;
+    struct address announce; /* its name is empty when unset; its port is unused */
+    bool is_protected;
     bool admin_enabled;
     struct address admin;
     struct audit_settings audit;
@@ -50,5 +79,11 @@ struct settings *settings_load(const struct settings_source *source, struct buff
 
 void settings_free(struct settings *settings);
 
-/* The name of a setting that differs and that a reload cannot apply, or NULL. */
-const char *settings_needing_restart(const struct settings *running, const struct settings *loaded);
+/* What to tell a client that connected to `reached` of where the proxy is. */
+struct address settings_announced_address(const struct settings *settings, struct address reached);
+
+/* Has new connections use the certificates that were just loaded. */
+void settings_renew_certificates(const struct settings *running, const struct settings *loaded);
+
+/* The name of a setting that differs and that a reload cannot apply, or NULL. The caller frees it. */
+char *settings_needing_restart(const struct settings *running, const struct settings *loaded);

@@ -34,8 +34,8 @@ static bool percent_decode(const char *start, const char *end, char **decoded)
 static bool parse_credentials(const char *start, const char *end, struct upstream_settings *upstream)
 {
     const char *colon = memchr(start, ':', (size_t)(end - start));
-    return (!colon || percent_decode(start, colon, &upstream->username)) &&
-           percent_decode(colon ? colon + 1 : start, end, &upstream->password);
+    return (!colon || percent_decode(start, colon, &upstream->login.username)) &&
+           percent_decode(colon ? colon + 1 : start, end, &upstream->login.password);
 }
 
 static const char *parse_after_scheme(const char *text, struct upstream_settings *upstream)
@@ -58,9 +58,9 @@ static const char *parse_after_scheme(const char *text, struct upstream_settings
 
 static const char *parse_any_form(const char *text, struct upstream_settings *upstream)
 {
-    static const char SCHEME[] = "redis://";
-    if (!strncasecmp(text, SCHEME, strlen(SCHEME)))
-        return parse_after_scheme(text + strlen(SCHEME), upstream);
+    upstream->url_wants_tls = !strncasecmp(text, "rediss://", strlen("rediss://"));
+    if (upstream->url_wants_tls || !strncasecmp(text, "redis://", strlen("redis://")))
+        return parse_after_scheme(strchr(text, '/') + strlen("//"), upstream);
     if (!slice_starts_with(slice_of(text), SLICE("unix:")) && (strstr(text, "://") || strchr(text, '@')))
         return "write redis://[user:password@]host[:port], host:port or unix:/path";
     return address_parse(text, REDIS_PORT, &upstream->address);
@@ -68,8 +68,6 @@ static const char *parse_any_form(const char *text, struct upstream_settings *up
 
 const char *url_parse(const char *text, struct upstream_settings *upstream)
 {
-    if (slice_starts_with(slice_of(text), SLICE("rediss://")))
-        return "rediss:// needs TLS, which this version does not have";
     const char *fault = parse_any_form(text, upstream);
     if (!fault && !upstream->address.is_unix && !upstream->address.port)
         return "a server cannot be on port 0";

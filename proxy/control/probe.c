@@ -17,6 +17,11 @@ static bool answers_with_error(struct session *session, const char *command, con
     return does;
 }
 
+bool probe_needs_login(struct session *session)
+{
+    return answers_with_error(session, "PING", "NOAUTH");
+}
+
 static void probe_identity(struct session *session, struct server_facts *facts)
 {
     /* HELLO needs no permission, and Valkey gives its true version there. */
@@ -33,15 +38,20 @@ static void probe_identity(struct session *session, struct server_facts *facts)
     if (slice_to_integer(reply_text(reply_field(config, "databases")), &databases))
         facts->databases = (int)databases;
     freeReplyObject(config);
+
+    redisReply *switches = session_call(session, "CONFIG GET enable-*");
+    for (size_t i = 1; reply_is(switches, REDIS_REPLY_ARRAY) && i < switches->elements; i += 2)
+        facts->favours_local_clients |= slice_equals(reply_text(switches->element[i]), SLICE("local"));
+    freeReplyObject(switches);
 }
 
 bool probe_server(struct session *session, const struct upstream_settings *upstream,
                   struct server_facts *facts)
 {
     struct server_facts found = ASSUMED_FACTS;
-    found.needs_login = answers_with_error(session, "PING", "NOAUTH");
-    bool has_credentials = upstream->password || upstream->username;
-    found.is_usable = session_log_in(session, upstream) && (has_credentials || !found.needs_login);
+    found.needs_login = probe_needs_login(session);
+    bool has_credentials = upstream->login.password || upstream->login.username;
+    found.is_usable = session_log_in(session, &upstream->login) && (has_credentials || !found.needs_login);
     if (found.needs_login && !has_credentials)
         snprintf(session->problem, sizeof session->problem,
                  "the server wants a login; give `upstream` a username and password");

@@ -7,12 +7,20 @@ struct server_facts {
     unsigned features;
     int databases;
     bool needs_login, is_cluster_node;
-    bool is_usable;   /* ttlguard's own connection is logged in, or needs no login */
-    char version[48]; /* such as "valkey 9.1.0"; only for showing */
+    bool favours_local_clients; /* it allows them commands, such as DEBUG, that it refuses to others */
+    bool is_usable;             /* ttlguard's own connection is logged in, or needs no login */
+    char version[48];           /* such as "valkey 9.1.0"; only for showing */
 };
+
+#define PROBE_CLUSTER_ADVICE \
+    "the server is a node of a cluster, which would send clients round the proxy; add `cluster: {ports: " \
+    "7100-7199}` to `upstream`, with a free port for each node"
 
 /* What is assumed until a probe says otherwise. */
 extern const struct server_facts ASSUMED_FACTS;
+
+/* For a new session. */
+bool probe_needs_login(struct session *session);
 
 /* Logs a new session in and probes. Returns false, leaving `facts` alone, if the session closed. */
 bool probe_server(struct session *session, const struct upstream_settings *upstream,

@@ -38,7 +38,8 @@ static void settle(const struct step *step, const redisReply *reply)
 }
 
 /* Runs the steps at the front that share a database. Those to try again go to `later`. */
-static void run_batch(struct session *session, struct buffer *steps, struct buffer *later)
+static void run_batch(struct session *session, struct detours *detours, struct buffer *steps,
+                      struct buffer *later)
 {
     /* A failed SELECT must never leave a step to run in another database. */
     int db = steps_first(steps)->db;
@@ -50,24 +51,30 @@ static void run_batch(struct session *session, struct buffer *steps, struct buff
         if (!refusal)
             buffer_append(&session->out, step_text(step));
 
-    for (redisReply *reply = NULL; batch && (reply = refusal ? refusal : session_reply(session)); batch--) {
+    /* All the replies are read first, since a redirection may lead back to this session. */
+    redisReply *replies[BATCH];
+    struct address from = session->address;
+    for (size_t i = 0; i < batch; i++)
+        replies[i] = refusal ? NULL : session_reply(session);
+    for (size_t i = 0; i < batch; i++) {
         const struct step *step = steps_first(steps);
-        if (reply_is_passing(reply))
+        redisReply *reply = detours_follow(detours, &from, replies[i], step_text(step));
+        const redisReply *answer = refusal ? refusal : reply;
+        if (!answer || reply_is_passing(answer) || reply_is_redirection(answer))
             buffer_append(later, step_record(step));
         else
-            settle(step, reply);
+            settle(step, answer);
         buffer_consume(steps, step_record(step).length);
-        if (!refusal)
-            freeReplyObject(reply);
+        freeReplyObject(reply);
     }
     freeReplyObject(refusal);
 }
 
-void repair_run(struct session *session, struct buffer *steps)
+void repair_run(struct session *session, struct detours *detours, struct buffer *steps)
 {
     struct buffer later = {0};
     while (session_is_open(session) && steps_first(steps))
-        run_batch(session, steps, &later);
+        run_batch(session, detours, steps, &later);
     buffer_move(steps, &later, buffer_length(&later));
     buffer_release(&later);
     buffer_trim(steps);

@@ -9,29 +9,60 @@
 #include "resp/reply.h"
 
 enum {
-    READ_SIZE = 64 * 1024
+    READ_SIZE = 64 * 1024,
+    CANCEL_CHECK_MS = 100,
 };
 
 static bool fail(struct session *session, const char *cause)
 {
     snprintf(session->problem, sizeof session->problem, "%s", cause);
+    stream_close(&session->stream);
     session_close(session);
     return false;
+}
+
+static _Thread_local const atomic_bool *cancellation;
+
+void session_cancel_on(const atomic_bool *flag)
+{
+    cancellation = flag;
 }
 
 static bool wait_for(struct session *session, short events)
 {
     struct pollfd socket = {.fd = session->stream.fd, .events = events};
-    int ready = 0;
-    while ((ready = poll(&socket, 1, session->timeout_ms)) < 0 && errno == EINTR)
-        ;
-    session->timed_out = !ready;
-    return ready > 0 || fail(session, "no answer in time");
+    for (int left_ms = session->timeout_ms; left_ms > 0 && !(cancellation && *cancellation);
+         left_ms -= CANCEL_CHECK_MS)
+        if (poll(&socket, 1, CANCEL_CHECK_MS) > 0)
+            return true;
+    return fail(session, "no answer in time");
 }
 
-bool session_connect(struct session *session, const struct address *address, int timeout_ms)
+static bool proceed(struct session *session, enum io io)
 {
-    *session = (struct session){.stream.fd = -1, .timeout_ms = timeout_ms};
+    if (io != IO_ENDED)
+        return io == IO_DONE || wait_for(session, io == IO_WANTS_READ ? POLLIN : POLLOUT);
+    char *cause = session->stream.problem
+                      ? format_text("TLS failed: %s", session->stream.problem)
+                      : format_text("the connection was closed%s",
+                                    session->has_answered ? "" : "; do both sides agree on TLS?");
+    fail(session, cause);
+    free(cause);
+    return false;
+}
+
+static bool secure(struct session *session, struct tls *tls)
+{
+    session->stream.tls = tls_begin(tls, session->stream.fd, session->address.name);
+    for (enum io io; (io = stream_shake_hands(&session->stream)) != IO_DONE;)
+        if (!proceed(session, io))
+            return false;
+    return true;
+}
+
+bool session_connect(struct session *session, const struct address *address, struct tls *tls, int timeout_ms)
+{
+    *session = (struct session){.stream.fd = -1, .address = *address, .timeout_ms = timeout_ms};
     struct endpoints endpoints;
     const char *cause = socket_resolve(address, &endpoints);
     if (cause)
@@ -42,23 +73,24 @@ bool session_connect(struct session *session, const struct address *address, int
         if (session->stream.fd >= 0 && !wait_for(session, POLLOUT))
             continue;
         int error = session->stream.fd < 0 ? errno : socket_connect_error(session->stream.fd);
-        if (!error) {
+        if (error) {
+            fail(session, strerror(error));
+        } else if (!tls || secure(session, tls)) {
             session->endpoint = endpoints.items[i];
             session->reader = must(redisReaderCreate());
             return true;
         }
-        fail(session, strerror(error));
     }
     return false;
 }
 
-bool session_log_in(struct session *session, const struct upstream_settings *upstream)
+bool session_log_in(struct session *session, const struct login *login)
 {
-    if (!upstream->password && !upstream->username)
+    if (!login->password)
         return true;
-    const char *password = upstream->password ? upstream->password : "";
-    redisReply *reply = upstream->username ? session_call(session, "AUTH %s %s", upstream->username, password)
-                                           : session_call(session, "AUTH %s", password);
+    redisReply *reply = login->username
+                            ? session_call(session, "AUTH %s %s", login->username, login->password)
+                            : session_call(session, "AUTH %s", login->password);
     bool accepted = reply_is(reply, REDIS_REPLY_STATUS);
     /* The server's own words could quote the password. */
     if (reply && !accepted)
@@ -94,13 +126,6 @@ redisReply *session_call(struct session *session, const char *format, ...)
     return session_reply(session);
 }
 
-static bool proceed(struct session *session, enum io io)
-{
-    if (io == IO_ENDED)
-        return fail(session, "the connection was closed");
-    return io == IO_DONE || wait_for(session, io == IO_WANTS_READ ? POLLIN : POLLOUT);
-}
-
 static bool send_queued(struct session *session)
 {
     while (buffer_length(&session->out))
@@ -133,6 +158,7 @@ redisReply *session_reply(struct session *session)
             return NULL;
         }
     } while (!reply && receive_more(session));
+    session->has_answered |= reply != NULL;
     return reply;
 }
 
@@ -148,10 +174,11 @@ redisReply *session_select(struct session *session, int db)
 
 void session_close(struct session *session)
 {
-    stream_close(&session->stream);
     buffer_release(&session->out);
-    if (session->reader)
+    if (session->reader) {
+        stream_close(&session->stream);
         redisReaderFree(session->reader);
+    }
     session->reader = NULL;
 }
 

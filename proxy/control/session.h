@@ -1,8 +1,11 @@
 /* One of ttlguard's own connections to a server. It blocks, with a time limit, so it belongs on a thread that
- * serves no clients. Commands are queued and go out together when a reply is first asked for. */
+ * serves no clients. Commands are queued and go out together when a reply is first asked for. Zeroed, it is
+ * closed. */
 #pragma once
 
 #include <hiredis/hiredis.h>
+
+#include <stdatomic.h>
 
 #include "config/settings.h"
 #include "net/socket.h"
@@ -10,20 +13,25 @@
 
 struct session {
     struct stream stream;
-    struct endpoint endpoint; /* the address that answered */
+    struct address address;
+    struct endpoint endpoint; /* the one that answered */
     int timeout_ms;           /* for each wait on the socket */
     struct buffer out;        /* queued commands; any whole command may be appended */
     redisReader *reader;      /* NULL when closed */
     int db;
-    bool timed_out;
+    bool has_answered;
     char problem[256]; /* why it closed, or why the login failed */
 };
 
-/* Resolves the name and tries each address. Returns false with `problem` set. */
-bool session_connect(struct session *session, const struct address *address, int timeout_ms);
+/* From now on, the calling thread's sessions fail soon after `*flag` is set, instead of waiting out their
+ * time limit. */
+void session_cancel_on(const atomic_bool *flag);
+
+/* Resolves the name and tries each address. `tls` may be NULL. Returns false with `problem` set. */
+bool session_connect(struct session *session, const struct address *address, struct tls *tls, int timeout_ms);
 
 /* Logs in if there are credentials. Returns false with `problem` set; a refusal leaves the session open. */
-bool session_log_in(struct session *session, const struct upstream_settings *upstream);
+bool session_log_in(struct session *session, const struct login *login);
 
 static inline bool session_is_open(const struct session *session)
 {

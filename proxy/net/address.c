@@ -102,3 +102,19 @@ struct address_text address_format(const struct address *address)
                  address->port);
     return out;
 }
+
+bool address_from_parts(struct slice host, struct slice port, struct address *address)
+{
+    int64_t number = 0;
+    if (!host.length || host.length >= sizeof address->name || !slice_to_integer(port, &number) ||
+        number < 1 || number > UINT16_MAX)
+        return false;
+    *address = (struct address){.port = (uint16_t)number};
+    memcpy(address->name, host.data, host.length);
+    return true;
+}
+
+bool address_equals(const struct address *a, const struct address *b)
+{
+    return a->is_unix == b->is_unix && a->port == b->port && !strcmp(a->name, b->name);
+}

@@ -1,8 +1,7 @@
 /* Where to listen or connect, as the user wrote it. Names are resolved elsewhere. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/slice.h"
 
 enum {
     ADDRESS_NAME_SIZE = 256
@@ -17,6 +16,11 @@ struct address {
 /* Parses host:port, [v6]:port, host (which takes `default_port`), port (on 127.0.0.1) or unix:path.
  * Returns NULL, or a constant sentence that says what is wrong. */
 const char *address_parse(const char *text, uint16_t default_port, struct address *address);
+
+/* From a server's reply. Returns false, leaving `address` alone, unless both parts are there. */
+bool address_from_parts(struct slice host, struct slice port, struct address *address);
+
+bool address_equals(const struct address *a, const struct address *b);
 
 struct address_text {
     char text[ADDRESS_NAME_SIZE + 16];

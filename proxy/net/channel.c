@@ -8,20 +8,50 @@ enum {
     LARGEST_READ = 256 * 1024,
 };
 
+static void watch_input(struct channel *channel, bool wanted)
+{
+    if (wanted)
+        event_add(channel->readable, NULL);
+    else
+        event_del(channel->readable);
+    if (wanted && channel->stream.has_more)
+        event_active(channel->readable, EV_READ, 0);
+}
+
+static void shake_hands(struct channel *channel)
+{
+    enum io io = stream_shake_hands(&channel->stream);
+    channel->is_shaking = channel->is_full = io == IO_WANTS_READ || io == IO_WANTS_WRITE;
+    channel->input_ended = channel->output_ended = io == IO_ENDED;
+    channel->is_reading &= io != IO_ENDED;
+    watch_input(channel, channel->is_shaking ? io == IO_WANTS_READ : channel->is_reading);
+    if (io == IO_WANTS_WRITE)
+        channel_await_room(channel);
+    if (!channel->is_shaking)
+        channel->changed(channel->context);
+}
+
 static void on_readable(evutil_socket_t fd, short events, void *context)
 {
     (void)fd, (void)events;
     struct channel *channel = context;
+    if (channel->is_shaking) {
+        shake_hands(channel);
+        return;
+    }
     size_t before = buffer_length(&channel->in);
     if (stream_read(&channel->stream, &channel->in, channel->read_size) == IO_ENDED) {
         channel_want_input(channel, false);
         channel->input_ended = true;
     }
 
+    if (channel->stream.has_more)
+        watch_input(channel, channel->is_reading);
+
     size_t length = buffer_length(&channel->in) - before;
     channel->received += length;
-    if (length == channel->read_size)
-        channel->read_size = length < LARGEST_READ ? 4 * channel->read_size : LARGEST_READ;
+    if (length >= channel->read_size)
+        channel->read_size = channel->read_size < LARGEST_READ ? 4 * channel->read_size : LARGEST_READ;
     else if (length < SMALLEST_READ)
         channel->read_size = SMALLEST_READ;
     channel->changed(channel->context);
@@ -32,7 +62,10 @@ static void on_writable(evutil_socket_t fd, short events, void *context)
     (void)fd, (void)events;
     struct channel *channel = context;
     channel->is_full = false;
-    channel->changed(channel->context);
+    if (channel->is_shaking)
+        shake_hands(channel);
+    else
+        channel->changed(channel->context);
 }
 
 void channel_open(struct channel *channel, struct event_base *base, int fd, void (*changed)(void *context),
@@ -54,16 +87,21 @@ void channel_await_room(struct channel *channel)
     event_add(channel->writable, NULL);
 }
 
+void channel_secure(struct channel *channel, struct tls *tls, const char *host)
+{
+    channel->stream.tls = tls_begin(tls, channel->stream.fd, host);
+    channel->is_shaking = true;
+    channel_await_room(channel);
+}
+
 void channel_want_input(struct channel *channel, bool wanted)
 {
     wanted = wanted && !channel->input_ended;
     if (wanted == channel->is_reading)
         return;
     channel->is_reading = wanted;
-    if (wanted)
-        event_add(channel->readable, NULL);
-    else
-        event_del(channel->readable);
+    if (!channel->is_shaking)
+        watch_input(channel, wanted);
 }
 
 size_t channel_flush(struct channel *channel, size_t limit)

@@ -4,6 +4,7 @@
 #include <event2/event.h>
 
 #include "net/stream.h"
+#include "net/tls.h"
 
 struct channel {
     struct stream stream;
@@ -11,6 +12,8 @@ struct channel {
     bool input_ended;  /* all that the peer will ever send is in `in` */
     bool output_ended; /* it failed or was finished; later output is discarded */
     bool is_full;      /* the socket takes no more for now */
+
+    bool is_shaking; /* hands; nothing passes until that ends */
 
     bool is_reading;
     uint32_t read_size;
@@ -23,6 +26,9 @@ struct channel {
 /* Takes over `fd`. `changed` is called when input arrived or ended, and when a full socket has room again. */
 void channel_open(struct channel *channel, struct event_base *base, int fd, void (*changed)(void *context),
                   void *context);
+
+/* Starts TLS. `changed` is called when the handshake is over; if it failed, both directions have ended. */
+void channel_secure(struct channel *channel, struct tls *tls, const char *host);
 
 static inline bool channel_is_open(const struct channel *channel)
 {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -19,10 +20,18 @@ struct listener {
     int fds[MAX_ENDPOINTS];
     struct event *readable[MAX_ENDPOINTS];
     size_t count;
+    bool is_public;
+    ino_t file; /* a later process may put its own in its place */
     struct event *resume;
     void (*accepted)(int fd, void *context);
     void *context;
 };
+
+static ino_t file_at(const struct address *address)
+{
+    struct stat file;
+    return address->is_unix && !lstat(address->name, &file) ? file.st_ino : 0;
+}
 
 static int listen_on(struct listener *listener, struct endpoint *endpoint)
 {
@@ -33,6 +42,8 @@ static int listen_on(struct listener *listener, struct endpoint *endpoint)
     if (fd < 0)
         return errno;
     listener->address.port = socket_local_address(fd).port;
+    listener->is_public |= !endpoint_is_local(endpoint);
+    listener->file = file_at(&listener->address);
     listener->fds[listener->count++] = fd;
     return 0;
 }
@@ -90,12 +101,17 @@ static void resume(evutil_socket_t unused, short events, void *context)
         event_add(listener->readable[i], NULL);
 }
 
+static int accept_one(int listening)
+{
+    return accept4(listening, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+}
+
 static void accept_some(evutil_socket_t listening, short events, void *context)
 {
     (void)events;
     struct listener *listener = context;
     for (int turn = 0; turn < ACCEPTS_PER_TURN; turn++) {
-        int fd = accept4(listening, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int fd = accept_one(listening);
         if (fd >= 0) {
             listener->accepted(fd, listener->context);
         } else if (errno == EAGAIN) {
@@ -122,16 +138,30 @@ void listener_start(struct listener *listener, struct event_base *base,
     resume(-1, 0, listener);
 }
 
+bool listener_is_local(const struct listener *listener)
+{
+    return !listener->is_public;
+}
+
+void listener_give_way(const struct listener *listener)
+{
+    for (size_t i = 0; i < listener->count; i++)
+        socket_give_way(listener->fds[i]);
+}
+
 void listener_close(struct listener *listener)
 {
+    if (listener->file && listener->file == file_at(&listener->address))
+        unlink(listener->address.name);
     for (size_t i = 0; i < listener->count; i++) {
+        for (int fd, turn = 0;
+             listener->accepted && turn < SOMAXCONN && (fd = accept_one(listener->fds[i])) >= 0; turn++)
+            listener->accepted(fd, listener->context);
         if (listener->readable[i])
             event_free(listener->readable[i]);
         close(listener->fds[i]);
     }
     if (listener->resume)
         event_free(listener->resume);
-    if (listener->address.is_unix && listener->count)
-        unlink(listener->address.name);
     free(listener);
 }

@@ -18,7 +18,13 @@ const struct address *listener_address(const struct listener *listener);
 void listener_start(struct listener *listener, struct event_base *base,
                     void (*accepted)(int fd, void *context), void *context);
 
-/* On the loop's thread, if it was started. */
+/* Whether only this machine can connect to it. */
+bool listener_is_local(const struct listener *listener);
+
+/* From any thread, a moment before closing: see socket_give_way(). */
+void listener_give_way(const struct listener *listener);
+
+/* On the loop's thread, if it was started. Connections that are waiting are accepted first. */
 void listener_close(struct listener *listener);
 
 /* For a library that accepts by itself: binds the name's first address and fills in the port that was taken.

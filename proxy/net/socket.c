@@ -1,6 +1,7 @@
 #include "net/socket.h"
 
 #include <errno.h>
+#include <linux/filter.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -85,17 +86,53 @@ int socket_connect_error(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) < 0 ? errno : error;
 }
 
-static void remove_abandoned_socket_file(const struct endpoint *endpoint)
+static bool is_this_program(pid_t pid)
 {
-    const char *path = ((const struct sockaddr_un *)&endpoint->storage)->sun_path;
+    char names[2][32] = {"", ""};
+    for (size_t i = 0; i < 2; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "/proc/%d/comm", i ? pid : getpid());
+        FILE *file = fopen(path, "re");
+        if (!file)
+            return false;
+        if (!fgets(names[i], sizeof names[i], file))
+            *names[i] = '\0';
+        fclose(file);
+    }
+    return pid != getpid() && *names[0] && !strcmp(names[0], names[1]);
+}
+
+static bool may_replace_socket_file(const struct endpoint *endpoint, const char *path)
+{
     struct stat file;
     if (lstat(path, &file) < 0 || !S_ISSOCK(file.st_mode))
-        return;
+        return false;
     int fd = socket_connect(endpoint);
-    if (fd >= 0)
-        close(fd);
-    else if (errno == ECONNREFUSED)
-        unlink(path);
+    if (fd < 0)
+        return errno == ECONNREFUSED;
+    struct ucred owner = {0};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &(socklen_t){sizeof owner});
+    close(fd);
+    return is_this_program(owner.pid);
+}
+
+static bool bind_and_listen(int fd, const struct endpoint *endpoint)
+{
+    return !bind(fd, sockaddr_of(endpoint), endpoint->length) && !listen(fd, SOMAXCONN);
+}
+
+/* A rename leaves no moment without a listener. */
+static bool listen_on_file(int fd, const struct endpoint *endpoint)
+{
+    const char *path = ((const struct sockaddr_un *)&endpoint->storage)->sun_path;
+    if (!may_replace_socket_file(endpoint, path))
+        return bind_and_listen(fd, endpoint);
+    struct endpoint beside = *endpoint;
+    char *temporary = ((struct sockaddr_un *)&beside.storage)->sun_path;
+    temporary[strlen(temporary) - (strlen(temporary) + 1 == sizeof((struct sockaddr_un){0}.sun_path))] = '~';
+    if (may_replace_socket_file(&beside, temporary))
+        unlink(temporary);
+    return bind_and_listen(fd, &beside) && !rename(temporary, path);
 }
 
 int socket_listen(const struct endpoint *endpoint)
@@ -104,13 +141,42 @@ int socket_listen(const struct endpoint *endpoint)
     if (fd < 0)
         return -1;
     if (endpoint->storage.ss_family == AF_UNIX)
-        remove_abandoned_socket_file(endpoint);
+        return listen_on_file(fd, endpoint) ? fd : give_up(fd);
     if (endpoint->storage.ss_family == AF_INET6)
         set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
     set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-    if (bind(fd, sockaddr_of(endpoint), endpoint->length) < 0 || listen(fd, SOMAXCONN) < 0)
-        return give_up(fd);
-    return fd;
+    /* Asked for any free port, the kernel might otherwise pick one that is shared. */
+    set_option(fd, SOL_SOCKET, SO_REUSEPORT, ((const struct sockaddr_in *)&endpoint->storage)->sin_port != 0);
+    return bind_and_listen(fd, endpoint) ? fd : give_up(fd);
+}
+
+void socket_give_way(int fd)
+{
+    /* It picks the second socket of the port's group. Without one, the kernel chooses as usual. */
+    struct sock_filter second = BPF_STMT(BPF_RET | BPF_K, 1);
+    struct sock_fprog program;
+    memset(&program, 0, sizeof program);
+    program.len = 1;
+    program.filter = &second;
+    setsockopt(fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program);
+}
+
+bool endpoint_is_local(const struct endpoint *endpoint)
+{
+    if (endpoint->storage.ss_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)&endpoint->storage)->sin_addr.s_addr) >> 24 ==
+               IN_LOOPBACKNET;
+    if (endpoint->storage.ss_family != AF_INET6)
+        return endpoint->storage.ss_family == AF_UNIX;
+    const struct in6_addr *address = &((const struct sockaddr_in6 *)&endpoint->storage)->sin6_addr;
+    return IN6_IS_ADDR_LOOPBACK(address) ||
+           (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+bool socket_peer_is_local(int fd)
+{
+    struct endpoint peer = {.length = sizeof peer.storage};
+    return !getpeername(fd, (struct sockaddr *)&peer.storage, &peer.length) && endpoint_is_local(&peer);
 }
 
 struct address socket_local_address(int fd)

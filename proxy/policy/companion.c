@@ -10,8 +10,9 @@ enum {
 };
 
 /* KEYS[1] is the index. A deadline that cannot be written, as when memory is full, must not leave the old one
- * to act. A refresh only makes a deadline later, so only a new one concerns the index. A companion that is
- * new there is marked for a sweep, since its key may have had members before. */
+ * to act. Deadlines are rounded up, so refreshing a busy member mostly changes nothing. A refresh only makes
+ * a deadline later, so only a new one concerns the index. A companion that is new there is marked for a
+ * sweep, since its key may have had members before. */
 #define RECORDING(body) \
     LUA_NOW "local new,n,marks,dues,texts,failure=0,0,{},{},{} " \
             "local function record(c,ttl,m,from,to) " \

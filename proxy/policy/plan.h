@@ -11,6 +11,7 @@ struct situation {
     unsigned features;
     int db;
     bool in_cluster, in_transaction;
+    bool is_asking;       /* no command may go between the last one and this */
     bool may_have_strays; /* earlier in this transaction, a key left its rule */
     uint64_t unsettled;   /* plan_key_bit() of every key whose steps are still unanswered */
     int64_t now_ms;       /* steady */

@@ -115,7 +115,8 @@ static bool let_application_win(struct planner *planner, const struct subject *s
         if (planner_take_default(planner, subject, ledger_part_id(subject->id, planner->arguments[i])))
             list_add(&fresh, planner->arguments[i]);
 
-    bool lifts = fresh.count && fresh.count < field_count(planner) && !planner->situation->in_transaction;
+    bool lifts = fresh.count && fresh.count < field_count(planner) && !planner->situation->in_transaction &&
+                 !planner->situation->is_asking;
     if (lifts)
         expire_fields(planner, planner_step(planner, subject, STEP_LIFT), subject,
                       (struct expire_order){.condition = EXPIRE_NEVER}, &fresh);

@@ -9,8 +9,8 @@ static const struct expire_order PERSIST = {.condition = EXPIRE_NEVER};
 static void lift_default(struct planner *planner, const struct subject *source)
 {
     if (planner->intent.effect != EFFECT_MOVES || planner->situation->in_transaction ||
-        planner->intent.is_doubtful || !planner_can_consult(planner, source->id) ||
-        ledger_owner(source->id) != OWNER_DEFAULT)
+        planner->situation->is_asking || planner->intent.is_doubtful ||
+        !planner_can_consult(planner, source->id) || ledger_owner(source->id) != OWNER_DEFAULT)
         return;
     struct step lift = planner_step(planner, source, STEP_LIFT);
     lift.owner = OWNER_APPLICATION;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "relay/followups.h"
@@ -13,6 +14,11 @@
 /* A side that has this much waiting for it stops the reading of the other side. */
 enum {
     HIGH_WATER = 256 * 1024
+};
+
+enum {
+    LOGIN_FACT_MS = 1000, /* how long the server's wanting a login is relied on */
+    NEWCOMER_MS = 1000,   /* a client this new is still served during a shutdown */
 };
 
 static const struct timeval CONNECT_LIMIT = {.tv_sec = 5};
@@ -30,11 +36,16 @@ static void errand_is_back(void *context)
     worker_note_change(client);
 }
 
-void client_ask(struct client *client, enum errand errand, struct slice payload)
+struct letter client_await(struct client *client)
 {
     client->errands++;
-    upstream_ask(client->upstream, errand, payload,
-                 &(struct letter){client->worker->mailbox, errand_is_back, client});
+    return (struct letter){client->worker->mailbox, errand_is_back, client};
+}
+
+void client_ask(struct client *client, enum errand errand, struct slice payload)
+{
+    struct letter done = client_await(client);
+    upstream_ask(client->upstream, errand, payload, &done);
 }
 
 static void stop_timer(struct client *client)
@@ -81,7 +92,8 @@ static void connect_failed(struct client *client, const char *cause)
         client_ask(client, ERRAND_CHECK, SLICE(""));
         return;
     }
-    struct address_text address = address_format(upstream_address(client->upstream));
+    struct upstream_status status = upstream_status(client->upstream);
+    struct address_text address = address_format(&status.address);
     log_warning("turning clients away: cannot connect to %s: %s", address.text, cause);
     client->farewell =
         format_text("-ERR ttlguard cannot reach the server at %s: %s\r\n", address.text, cause);
@@ -92,7 +104,9 @@ static void time_is_up(evutil_socket_t unused, short events, void *context)
 {
     (void)unused, (void)events;
     struct client *client = context;
-    if (client->state == CLIENT_CONNECTING)
+    if (client->state == CLIENT_CONNECTING && client->channel.is_shaking)
+        client_close(client, CLOSE_TLS);
+    else if (client->state == CLIENT_CONNECTING)
         connect_failed(client, strerror(ETIMEDOUT));
     else
         client_close(client, client->close_reason);
@@ -105,6 +119,33 @@ static void start_timer(struct client *client, const struct timeval *limit)
     event_add(client->timer, limit);
 }
 
+/* The server would take a client that comes through a local proxy for a local one. Returns false if it has to
+ * wait or go. */
+static bool passes_protected_mode(struct client *client, const struct upstream_status *status)
+{
+    if (!client->is_remote || !endpoint_is_local(&status->endpoint) ||
+        stream_peer_is_certified(&client->channel.stream))
+        return true;
+    if (!client->has_checked_login && client->worker->now_ms - status->login_checked_ms > LOGIN_FACT_MS) {
+        client->has_checked_login = true;
+        client_ask(client, ERRAND_CHECK_LOGIN, SLICE(""));
+        return false;
+    }
+    bool is_locked = status->is_up && status->facts.needs_login;
+    if (is_locked && !status->facts.favours_local_clients)
+        return true;
+    const char *cause = is_locked ? "has an enable-* setting at `local`" : "has no password";
+    log_warning("refusing clients from other machines, since the local server %s; change that, or set "
+                "`protected_mode: false`",
+                cause);
+    client->farewell = format_text("-DENIED ttlguard is in protected mode: its server is local and %s, so "
+                                   "only local clients are served. "
+                                   "Change that on the server, or set protected_mode: false.\r\n",
+                                   cause);
+    client_drop_link(client, CLOSE_PROTECTED);
+    return false;
+}
+
 static void start_connecting(struct client *client)
 {
     struct upstream_status status = upstream_status(client->upstream);
@@ -113,30 +154,44 @@ static void start_connecting(struct client *client)
         connect_failed(client, status.problem);
         return;
     }
+    if (!passes_protected_mode(client, &status))
+        return;
     int fd = socket_connect(&status.endpoint);
     if (fd < 0) {
         connect_failed(client, strerror(errno));
         return;
     }
     client->facts = status.facts;
+    client->link.generation = status.generation;
     client->conversation.is_logged_in = !status.facts.needs_login;
     channel_open(&client->link.channel, client->worker->base, fd, changed, client);
-    channel_await_room(&client->link.channel);
+    struct tls *tls = client->worker->surroundings->settings->upstream.tls;
+    if (tls)
+        channel_secure(&client->link.channel, tls, status.address.name);
+    else
+        channel_await_room(&client->link.channel);
+    stop_timer(client);
     start_timer(client, &CONNECT_LIMIT);
 }
 
 static void advance_connecting(struct client *client)
 {
     struct channel *link = &client->link.channel;
-    if (client->errands || link->is_full)
+    if (client->errands || link->is_full || client->channel.is_shaking)
         return;
+    if (client->channel.output_ended) {
+        if (client->channel.stream.problem)
+            log_warning("a client's TLS handshake failed: %s", client->channel.stream.problem);
+        client_close(client, CLOSE_TLS);
+        return;
+    }
     if (!channel_is_open(link)) {
         start_connecting(client);
         return;
     }
-    int error = socket_connect_error(link->stream.fd);
+    int error = link->output_ended ? ECONNRESET : socket_connect_error(link->stream.fd);
     if (error) {
-        connect_failed(client, strerror(error));
+        connect_failed(client, link->stream.problem ? link->stream.problem : strerror(error));
         return;
     }
     stop_timer(client);
@@ -163,7 +218,8 @@ static void wind_down(struct client *client)
 {
     struct channel *link = &client->link.channel;
     bool is_between_commands = !client->transaction.is_open && !buffer_length(&client->channel.in);
-    if (client->worker->is_draining && is_between_commands && !client->takes_no_more) {
+    if (client->worker->is_draining && is_between_commands && !client->takes_no_more &&
+        client->worker->now_ms - client->accepted_ms > NEWCOMER_MS) {
         client->takes_no_more = true;
         client->close_reason = CLOSE_SHUTDOWN;
     }
@@ -248,13 +304,20 @@ void client_advance(struct client *client)
     }
 }
 
-void client_start(struct worker *worker, struct upstream *upstream, int fd)
+void client_start(struct worker *worker, const struct entrance *entrance, int fd)
 {
     struct client *client = allocate(1, sizeof *client);
     client->worker = worker;
-    client->upstream = upstream;
+    client->upstream = fleet_upstream(worker->surroundings->fleet, entrance->place);
+    client->accepted_ms = clock_steady_ms();
+    client->is_remote =
+        worker->surroundings->settings->is_protected && !entrance->is_local && !socket_peer_is_local(fd);
     LIST_INSERT_HEAD(&worker->clients, client, of_worker);
     channel_open(&client->channel, worker->base, fd, changed, client);
+    if (entrance->tls) {
+        channel_secure(&client->channel, entrance->tls, NULL);
+        start_timer(client, &CONNECT_LIMIT);
+    }
     count(COUNTER_ACCEPTED, 1);
     worker_note_change(client);
 }

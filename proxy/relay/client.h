@@ -62,6 +62,13 @@ enum prelude_rights {
     PRELUDES_REFUSED,
 };
 
+/* Where a client came in. */
+struct entrance {
+    struct tls *tls; /* may be NULL */
+    size_t place;    /* in the fleet */
+    bool is_local;   /* only this machine can */
+};
+
 struct client {
     struct worker *worker;
     LIST_ENTRY(client) of_worker;
@@ -72,7 +79,9 @@ struct client {
     enum close_reason close_reason;
     struct channel channel;
     struct event *timer; /* while connecting or lingering */
-    bool has_checked_upstream;
+    int64_t accepted_ms;
+    bool is_remote; /* and protected mode applies to it */
+    bool has_checked_upstream, has_checked_login;
     unsigned errands; /* asked of the upstream's thread and not yet back */
 
     struct upstream *upstream;
@@ -90,6 +99,7 @@ struct client {
     bool trusts_multi;  /* MULTI has worked as this user, so there is no need to wait for it */
     enum prelude_rights prelude_rights; /* as this user */
     bool has_run_preludes;              /* those of the next command */
+    bool is_asking;                     /* nothing may come between its ASKING and its next command */
     bool is_watching;
     bool uses_reply_mode;
     bool takes_no_more; /* after QUIT, a protocol error or shutdown */
@@ -118,7 +128,7 @@ static inline bool requests_must_wait(const struct client *client)
 }
 
 /* Takes over an accepted socket. */
-void client_start(struct worker *worker, struct upstream *upstream, int fd);
+void client_start(struct worker *worker, const struct entrance *entrance, int fd);
 
 /* Does all that can be done now: reads replies, forwards requests, writes, and closes. May free the client.
  */
@@ -130,5 +140,6 @@ void client_drop_link(struct client *client, enum close_reason reason);
 /* Closes both sides at once. The next client_advance() frees it. */
 void client_close(struct client *client, enum close_reason reason);
 
-/* The client's commands and output wait until the errand is back. */
+/* The client's commands and output wait until the letter is delivered, or the errand is back. */
+struct letter client_await(struct client *client);
 void client_ask(struct client *client, enum errand errand, struct slice payload);

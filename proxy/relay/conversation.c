@@ -146,6 +146,8 @@ static struct expectation expectation_for(struct client *client, const struct co
         return expect_replconf(request, plan);
     case ROLE_SYNC:
         return in_transaction ? ONE_REPLY : awaited(EXPECT_TUNNEL);
+    case ROLE_TOPOLOGY:
+        return (struct expectation){.kind = EXPECT_TOPOLOGY, .detail = command->addresses};
     case ROLE_SCRIPT_DEBUG:
         return (struct expectation){.kind = EXPECT_SCRIPT_DEBUG,
                                     .is_awaited = !in_transaction,
@@ -184,6 +186,7 @@ struct pending *conversation_expect(struct client *client, const struct command 
     struct transaction *transaction = &client->transaction;
     struct pending *pending = &client->link.pending;
     enum role role = command ? command->role : ROLE_NONE;
+    client->is_asking = role == ROLE_ASKING;
     if (role == ROLE_EXEC && transaction->is_open) {
         expect_exec(client, plan);
         return pending;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "relay/conversation.h"
+#include "relay/readdress.h"
 #include "relay/strays.h"
 #include "relay/worker.h"
 #include "resp/writer.h"
@@ -166,6 +167,8 @@ static void repair(struct client *client, const struct step *step, struct slice 
     if (!may_repair(client, step) || step_is_moot(error))
         return;
     buffer_append(&client->repairs, step_record(step));
+    if (readdress_is_needed_for_error(error))
+        return;
     log_warning(
         "the server answered %.*s to a follow-up on a client's connection, so ttlguard repeats it on its "
         "own, which is slower; if an ACL is the cause, grant that user the commands that `check --connect` "
@@ -193,8 +196,9 @@ static void learn_prelude_rights(struct client *client, const struct step *step,
 {
     if (result_is_error(result))
         client->prelude_rights =
-            result == RESULT_DENIED || slice_equals(reply_error_code(reply), SLICE("ERR")) ? PRELUDES_REFUSED
-                                                                                           : PRELUDES_UNTRIED;
+            slice_starts_with(reply, SLICE("-NOPERM ")) || slice_starts_with(reply, SLICE("-ERR "))
+                ? PRELUDES_REFUSED
+                : PRELUDES_UNTRIED;
     else if (step->kind != STEP_FORGET && client->prelude_rights == PRELUDES_UNTRIED)
         client->prelude_rights = PRELUDES_ALLOWED;
 }

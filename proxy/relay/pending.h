@@ -8,7 +8,8 @@ enum expect {
     EXPECT_STEP, /* the step that follows in the queue: a note, or a command whose reply stays here */
 
     /* Replies to the client's commands that tell of its connection. */
-    EXPECT_ONE, /* as a pass, but never merged with another */
+    EXPECT_ONE,      /* as a pass, but never merged with another */
+    EXPECT_TOPOLOGY, /* `detail` is its enum addresses */
     EXPECT_BLOCKING,
     EXPECT_SELECT, /* `number` is the database; `detail`, in a transaction, whether it should succeed */
     EXPECT_MULTI,

@@ -15,7 +15,8 @@ bool preludes_are_ready(struct client *client, const struct command *command, st
     if (!buffer_length(steps))
         return true;
 
-    if ((transaction->is_open || client->prelude_rights != PRELUDES_ALLOWED) && !client->has_run_preludes) {
+    if ((transaction->is_open || client->is_asking || client->prelude_rights != PRELUDES_ALLOWED) &&
+        !client->has_run_preludes) {
         /* An earlier command may block for long, or log the client in. */
         client->awaits_ledger = pending_first(&client->link.pending);
         client->has_run_preludes =
@@ -26,7 +27,7 @@ bool preludes_are_ready(struct client *client, const struct command *command, st
             return false;
     }
     client->has_run_preludes = false;
-    if (client->prelude_rights == PRELUDES_REFUSED || !client->conversation.is_logged_in)
+    if (client->is_asking || client->prelude_rights == PRELUDES_REFUSED || !client->conversation.is_logged_in)
         buffer_clear(&plan->preludes);
     return true;
 }

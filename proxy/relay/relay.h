@@ -1,15 +1,20 @@
 /* The proxy's data path, as the rest of the program sees it. For the main thread. */
 #pragma once
 
-#include "control/rulebook.h"
-#include "control/upstream.h"
-#include "net/listener.h"
+#include "control/fleet.h"
 
-struct relay;
+/* What the relay works with. All of it must outlive the relay. */
+struct surroundings {
+    const struct settings *settings;
+    struct fleet *fleet;
+    struct rulebook *rulebook;
+};
 
-/* Takes over the listeners, though not the array. The rulebook and the upstream must outlive the relay. */
-struct relay *relay_start(struct listener **listeners, size_t listener_count, struct upstream *upstream,
-                          struct rulebook *rulebook);
+/* Returns NULL after appending the cause to `problem`. */
+struct relay *relay_start(struct surroundings surroundings, struct buffer *problem);
+
+/* The first TCP port that it listens on, or zero. */
+uint16_t relay_port(const struct relay *relay);
 
 /* Stops accepting, finishes what is in flight, and frees the relay. Blocks for a few seconds at most. */
 void relay_stop(struct relay *relay);

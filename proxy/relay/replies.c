@@ -1,11 +1,14 @@
 #include "relay/replies.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "base/log.h"
 #include "relay/conversation.h"
 #include "relay/followups.h"
+#include "relay/readdress.h"
 #include "relay/subscriptions.h"
+#include "relay/worker.h"
 
 /* The client's bytes pile up in the link's input and move in one piece, often without a copy. */
 static void pass_on(struct client *client)
@@ -31,7 +34,7 @@ static void hold_output(struct client *client, bool needed)
 {
     if (needed && !client->is_holding) {
         size_t length = buffer_length(&client->channel.out) + client->link.passed;
-        client->released = length ? length - 1 : 0;
+        client->released = MAX(length ? length - 1 : 0, client->channel.stream.unfinished);
     }
     client->is_holding = needed;
 }
@@ -100,6 +103,15 @@ static inline void finish_command(struct client *client, struct expectation *exp
     }
 }
 
+static inline void finish_reply(struct client *client, struct expectation *expected)
+{
+    enum result result = client->link.frame_result;
+    bool aborts = expected->kind == EXPECT_EXEC;
+    if (aborts)
+        client->exec = EXEC_ABORTED;
+    finish_command(client, expected, aborts && result == RESULT_NIL ? RESULT_ERROR : result);
+}
+
 /* Reads only the header of EXEC's reply. Returns false if more bytes are needed. */
 static bool open_exec(struct client *client, const struct expectation *expectation, struct slice input)
 {
@@ -154,6 +166,9 @@ static inline bool open_frame(struct client *client, struct slice input)
         conversation_become_tunnel(client);
     } else {
         link->fate = conversation_hear(client, expected, type, result) ? FRAME_REPLY : FRAME_MUTED;
+        if (client->facts.is_cluster_node && link->fate == FRAME_REPLY &&
+            (type == '-' ? readdress_is_needed_for_error(input) : expected->kind == EXPECT_TOPOLOGY))
+            link->fate = FRAME_READDRESS;
         link->is_copying = expected->is_copied;
     }
     return !link->framer.broken;
@@ -171,10 +186,31 @@ static void replace_reply(struct client *client, struct expectation *expected, s
         count_outcome(answer->tally, OUTCOME_REJECTED);
 
     pass_on(client);
-    if (!conversation_is_muted(&client->conversation))
+    bool is_muted = conversation_is_muted(&client->conversation);
+    if (!is_muted && client->facts.is_cluster_node && readdress_is_needed_for_error(reply))
+        readdress(client, ADDRESSES_NONE, reply, &client->channel.out);
+    else if (!is_muted)
         buffer_append(&client->channel.out, reply);
     discard(client, frame.length);
     finish_command(client, expected, link->frame_result);
+}
+
+/* A node that the fleet does not know may just have joined, so the frame waits once for a refresh. */
+static void pass_on_readdressed(struct client *client, struct expectation *expected, struct slice frame)
+{
+    struct link *link = &client->link;
+    struct buffer rewritten = {0};
+    link->is_parked = !readdress(client, expected->detail, frame, &rewritten) && !link->is_parked;
+    if (link->is_parked) {
+        link->fate = FRAME_READDRESS;
+        link->collected = frame.length;
+        fleet_refresh(client->worker->surroundings->fleet, client_await(client));
+    } else {
+        discard(client, frame.length);
+        buffer_append(&client->channel.out, buffer_slice(&rewritten));
+        finish_reply(client, expected);
+    }
+    buffer_release(&rewritten);
 }
 
 static void close_collected_frame(struct client *client, enum frame_fate fate)
@@ -183,7 +219,9 @@ static void close_collected_frame(struct client *client, enum frame_fate fate)
     struct expectation *expected = pending_first(&link->pending);
     struct slice frame = {unread(link).data, link->collected};
     link->collected = 0;
-    if (fate == FRAME_CONFIRM) {
+    if (fate == FRAME_READDRESS) {
+        pass_on_readdressed(client, expected, frame);
+    } else if (fate == FRAME_CONFIRM) {
         link->passed += frame.length;
         if (subscriptions_confirm(&client->conversation, expected, frame))
             finish_command(client, expected, RESULT_VALUE);
@@ -203,22 +241,21 @@ static inline void close_frame(struct client *client)
     enum frame_fate fate = link->fate;
     link->fate = FRAME_NONE;
     link->is_copying = false;
-    if (fate == FRAME_OWN || fate == FRAME_CONFIRM) {
+    if (fate == FRAME_REPLY || fate == FRAME_MUTED)
+        finish_reply(client, pending_first(&link->pending));
+    else if (fate != FRAME_PUSH)
         close_collected_frame(client, fate);
-    } else if (fate != FRAME_PUSH) {
-        struct expectation *expected = pending_first(&link->pending);
-        bool aborts = expected->kind == EXPECT_EXEC;
-        if (aborts)
-            client->exec = EXEC_ABORTED;
-        finish_command(client, expected,
-                       aborts && link->frame_result == RESULT_NIL ? RESULT_ERROR : link->frame_result);
-    }
 }
 
 /* Returns false when the input is used up. */
 static inline bool read_frame(struct client *client)
 {
     struct link *link = &client->link;
+    if (link->is_parked) {
+        if (!client->errands)
+            close_frame(client);
+        return !link->is_parked;
+    }
     struct slice input = slice_from(unread(link), link->collected);
     if (client->is_tunnel)
         link->passed += input.length;

@@ -86,6 +86,7 @@ static void make_plan(struct client *client, const struct command *command, cons
         .features = client->facts.features,
         .db = transaction->is_open ? transaction->db : client->conversation.db,
         .in_cluster = client->facts.is_cluster_node,
+        .is_asking = client->is_asking,
         .in_transaction = transaction->is_open,
         .may_have_strays = transaction->has_recall,
         .unsettled = client->unsettled,
@@ -144,6 +145,26 @@ static bool forward_request(struct client *client, const struct request *request
     return true;
 }
 
+static void refuse_input(struct client *client, const char *problem)
+{
+    client->farewell = format_text("-ERR Protocol error: %s\r\n", problem);
+    client->close_reason = CLOSE_PROTOCOL;
+    client->takes_no_more = true;
+}
+
+/* The server limits a client that has not logged in, but sees a request only once it is whole. */
+static void limit_stranger(struct client *client)
+{
+    const char *excess =
+        request_excess_before_login(slice_from(buffer_slice(&client->channel.in), client->approved));
+    /* An AUTH may be on its way. */
+    client->awaits_ledger = excess && pending_first(&client->link.pending);
+    if (excess && !client->awaits_ledger) {
+        refuse_input(client, excess);
+        upstream_ask(client->upstream, ERRAND_CHECK_LOGIN, SLICE(""), NULL);
+    }
+}
+
 void requests_forward(struct client *client)
 {
     struct buffer *in = &client->channel.in;
@@ -151,11 +172,10 @@ void requests_forward(struct client *client)
     while (!client->takes_no_more && !client->is_tunnel && !requests_must_wait(client)) {
         enum request_status status =
             request_parse(request, &client->progress, slice_from(buffer_slice(in), client->approved));
-        if (status == REQUEST_INVALID) {
-            client->farewell = format_text("-ERR Protocol error: %s\r\n", request->problem);
-            client->close_reason = CLOSE_PROTOCOL;
-            client->takes_no_more = true;
-        }
+        if (status == REQUEST_INVALID)
+            refuse_input(client, request->problem);
+        else if (status == REQUEST_PARTIAL && !client->conversation.is_logged_in)
+            limit_stranger(client);
         if (status != REQUEST_COMPLETE || !forward_request(client, request))
             break;
     }

@@ -3,7 +3,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-static const struct timeval DRAIN_LIMIT = {.tv_sec = 5};
+enum {
+    DRAIN_LIMIT_MS = 5000
+};
+
+static const struct timeval DRAIN_TICK = {.tv_usec = 100 * 1000};
 
 void worker_note_change(struct client *client)
 {
@@ -16,9 +20,9 @@ static void advance_changed_clients(struct worker *worker)
 {
     worker->now_ms = clock_steady_ms();
     worker->wall_ms = clock_wall_ms();
-    if (!rulebook_is_current(worker->rulebook, worker->policy)) {
+    if (!rulebook_is_current(worker->surroundings->rulebook, worker->policy)) {
         rulebook_give_back(worker->policy);
-        worker->policy = rulebook_borrow(worker->rulebook);
+        worker->policy = rulebook_borrow(worker->surroundings->rulebook);
     }
     for (struct client *client; (client = TAILQ_FIRST(&worker->changed));) {
         TAILQ_REMOVE(&worker->changed, client, of_changed);
@@ -39,25 +43,26 @@ static void run(void *context)
     request_release(&worker->request);
 }
 
-static void close_all_clients(evutil_socket_t unused, short events, void *context)
+static void drain_more(evutil_socket_t unused, short events, void *context)
 {
     (void)unused, (void)events;
     struct worker *worker = context;
     struct client *client = NULL;
     LIST_FOREACH (client, &worker->clients, of_worker) {
-        client_close(client, CLOSE_SHUTDOWN);
+        if (clock_steady_ms() >= worker->drain_deadline_ms)
+            client_close(client, CLOSE_SHUTDOWN);
         worker_note_change(client);
     }
 }
 
-struct worker *worker_new(struct rulebook *rulebook)
+struct worker *worker_new(const struct surroundings *surroundings)
 {
     struct worker *worker = allocate(1, sizeof *worker);
     worker->base = must(event_base_new());
     worker->mailbox = mailbox_new(worker->base);
-    worker->drain_deadline = must(evtimer_new(worker->base, close_all_clients, worker));
-    worker->rulebook = rulebook;
-    worker->policy = rulebook_borrow(rulebook);
+    worker->drain_timer = must(event_new(worker->base, -1, EV_PERSIST, drain_more, worker));
+    worker->surroundings = surroundings;
+    worker->policy = rulebook_borrow(surroundings->rulebook);
     LIST_INIT(&worker->clients);
     TAILQ_INIT(&worker->changed);
     return worker;
@@ -71,10 +76,21 @@ void worker_start(struct worker *worker)
 void worker_drain(struct worker *worker)
 {
     worker->is_draining = true;
-    event_add(worker->drain_deadline, &DRAIN_LIMIT);
+    worker->drain_deadline_ms = clock_steady_ms() + DRAIN_LIMIT_MS;
+    event_add(worker->drain_timer, &DRAIN_TICK);
+    drain_more(-1, 0, worker);
+}
+
+void worker_review_clients(struct worker *worker)
+{
     struct client *client = NULL;
-    LIST_FOREACH (client, &worker->clients, of_worker)
-        worker_note_change(client);
+    LIST_FOREACH (client, &worker->clients, of_worker) {
+        if (channel_is_open(&client->link.channel) &&
+            client->link.generation != upstream_status(client->upstream).generation) {
+            client_drop_link(client, CLOSE_MOVED);
+            worker_note_change(client);
+        }
+    }
 }
 
 void worker_free(struct worker *worker)
@@ -82,7 +98,7 @@ void worker_free(struct worker *worker)
     thread_stop(&worker->thread);
     rulebook_give_back(worker->policy);
     mailbox_free(worker->mailbox);
-    event_free(worker->drain_deadline);
+    event_free(worker->drain_timer);
     event_base_free(worker->base);
     free(worker);
 }

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "base/thread.h"
-#include "control/rulebook.h"
 #include "net/listener.h"
 #include "policy/plan.h"
 #include "relay/preludes.h"
+#include "relay/relay.h"
 
 struct worker {
     struct thread thread;
     struct event_base *base;
     struct mailbox *mailbox;
-    struct rulebook *rulebook;
+    const struct surroundings *surroundings;
     const struct policy *policy;
     int64_t now_ms, wall_ms; /* read once per pass of the loop */
     uint64_t random;
@@ -19,7 +19,8 @@ struct worker {
     LIST_HEAD(, client) clients;
     TAILQ_HEAD(, client) changed;
     bool is_draining;
-    struct event *drain_deadline;
+    struct event *drain_timer;
+    int64_t drain_deadline_ms;
 
     /* For whichever command is being handled. */
     struct request request;
@@ -27,12 +28,15 @@ struct worker {
     struct prelude_batch batch;
 };
 
-struct worker *worker_new(struct rulebook *rulebook);
+struct worker *worker_new(const struct surroundings *surroundings);
 
 void worker_start(struct worker *worker);
 
 /* On the worker's thread: lets its clients finish what is in flight, closes them, and ends the thread. */
 void worker_drain(struct worker *worker);
+
+/* On the worker's thread: closes the clients whose server has been replaced. */
+void worker_review_clients(struct worker *worker);
 
 /* Waits for the thread to end. */
 void worker_free(struct worker *worker);

@@ -77,8 +77,11 @@ static enum result error_result(struct slice error)
     struct slice code = reply_error_code(error);
     if (1 + code.length == error.length)
         return code.length > sizeof "NOPERM" ? RESULT_ERROR : RESULT_UNCLEAR;
-    return slice_equals(code, SLICE("NOPERM")) || slice_equals(code, SLICE("NOAUTH")) ? RESULT_DENIED
-                                                                                      : RESULT_ERROR;
+    static const char *const DENIALS[] = {"NOPERM", "NOAUTH", "MOVED", "ASK"};
+    for (size_t i = 0; i < sizeof DENIALS / sizeof *DENIALS; i++)
+        if (slice_equals(code, slice_of(DENIALS[i])))
+            return RESULT_DENIED;
+    return RESULT_ERROR;
 }
 
 enum result reply_result(struct slice input)

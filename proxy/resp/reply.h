@@ -27,7 +27,7 @@ enum result {
     RESULT_ZERO, /* the integer 0 */
     RESULT_NIL,
     RESULT_ERROR,
-    RESULT_DENIED, /* an error that says the client may not do this */
+    RESULT_DENIED, /* an error that says the client may not do this, or not here */
     RESULT_UNCLEAR /* more bytes are needed */
 };
 

@@ -146,6 +146,28 @@ enum request_status request_parse(struct request *request, struct request_progre
     return parse_array(request, progress, input);
 }
 
+const char *request_excess_before_login(struct slice input)
+{
+    enum {
+        MAX_ARGUMENTS = 10,
+        MAX_BULK = 16 * 1024
+    };
+    const char *at = input.data;
+    const char *end = at + input.length;
+    int64_t size = 0;
+    if (at == end || *at != '*' || header_read(&at, end, &size) != HEADER_COMPLETE)
+        return NULL;
+    if (size > MAX_ARGUMENTS)
+        return "unauthenticated multibulk length";
+    for (; at < end && header_read(&at, end, &size) == HEADER_COMPLETE && size >= 0; at += size + 2) {
+        if (size > MAX_BULK)
+            return "unauthenticated bulk length";
+        if (end - at < size + 2)
+            break;
+    }
+    return NULL;
+}
+
 void request_parse_own(struct request *request, struct slice command)
 {
     if (request_parse(request, &(struct request_progress){0}, command) != REQUEST_COMPLETE)

@@ -37,6 +37,10 @@ enum request_status {
 enum request_status request_parse(struct request *request, struct request_progress *progress,
                                   struct slice input);
 
+/* For the start of a request: the server's words if it is more than a client may send before it has logged
+ * in, or NULL. */
+const char *request_excess_before_login(struct slice input);
+
 /* Parses a command that is known to be whole and valid, such as one that ttlguard wrote. */
 void request_parse_own(struct request *request, struct slice command);
 

@@ -43,8 +43,8 @@ def reaping(name: str, title: str, load: Members) -> Suite:
     return Suite(name, f"A million members due at once, {title}", load, targets, (MEMBERS,))
 
 
-def adding(name: str, title: str, operation: str) -> Suite:
-    load = Traffic(1_600_000, operation=operation, leaves_volatile_keys=False)
+def adding(name: str, title: str, operation: str, keys: int = 100_000) -> Suite:
+    load = Traffic(1_600_000, operation=operation, keys=keys, leaves_volatile_keys=False)
     return Suite(name, title, load, (Target(Metric.THROUGHPUT, 1 / 3, NO_RULE),), (NO_RULE, MEMBERS))
 
 
@@ -106,6 +106,7 @@ SUITES = (
     reaping("reap-list", "in one list", Members(1, 1_000_000, "RPUSH")),
     reaping("reap-many", "in 100,000 sets", Members(100_000, 1_000_000)),
     Suite("reap-idle", "100,000 idle sets", Members(100_000, 100_000, are_due=False), (), (NO_RULE, MEMBERS)),
-    adding("sadd", "Pipelined SADD of 100,000 members to one set", f"SADD {KEY_PREFIX}pods {KEY}"),
+    adding("sadd", "Pipelined SADD of 1,000 members to one set", f"SADD {KEY_PREFIX}pods {KEY}", 1000),
+    adding("sadd-large", "Pipelined SADD of 100,000 members to one set", f"SADD {KEY_PREFIX}pods {KEY}"),
     adding("sadd-many", "Pipelined SADD to 100,000 sets", f"SADD {KEY} pod"),
 )

@@ -45,9 +45,9 @@ bool process_has_ended(pid_t pid, int *status)
 int process_wait(pid_t pid)
 {
     int status;
-    for (int64_t deadline = 0; !process_has_ended(pid, &status);)
+    for (int64_t deadline = clock_steady_ms() + PROGRAM_PATIENCE_MS; !process_has_ended(pid, &status);)
         if (!keep_waiting(&deadline))
-            fail("the process is still running after %d ms", PATIENCE_MS);
+            fail("the process is still running after %d ms", PROGRAM_PATIENCE_MS);
     return status;
 }
 

@@ -1,7 +1,9 @@
 #include "harness/server.h"
 
 #include <netinet/in.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -38,12 +40,37 @@ struct server server_reserve(const char *name)
     return (struct server){.name = name, .address = format_text("127.0.0.1:%d", port), .port = port};
 }
 
+int ports_reserve(int count)
+{
+    /* Below those that the kernel hands out. */
+    enum {
+        FIRST = 20000,
+        RANGE = 12000
+    };
+    for (int offset = getpid() * count;; offset += count) {
+        int held = 0;
+        while (held < count && hold_port(FIRST + offset % RANGE + held))
+            held++;
+        if (held == count)
+            return FIRST + offset % RANGE;
+    }
+}
+
+bool namespaces_enter(void)
+{
+    return !unshare(CLONE_NEWNET | CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) &&
+           !process_wait(
+               process_start((const char *[]){"ip", "link", "set", "lo", "up", NULL}, NULL, "ip.log"));
+}
+
 void server_start(struct server *server, const char *arguments)
 {
     char *program = format_text("%s/redis-server", setting.server.folder);
+    bool is_sentinel = strstr(arguments, "--sentinel"); /* its file has to come first */
     char *log = format_text("%s.log", server->name);
-    char *line = format_text("--port %d --bind 127.0.0.1 --unixsocket %s.sock --save '' %s", server->port,
-                             server->name, arguments);
+    char *line =
+        format_text("%s --port %d --bind 127.0.0.1 --unixsocket %s.sock %s %s", is_sentinel ? arguments : "",
+                    server->port, server->name, is_sentinel ? "" : "--save ''", is_sentinel ? "" : arguments);
     struct words words = words_split(line, "");
     const char **command = words_as_command(program, &words);
     server->pid = process_start(command, NULL, log);

@@ -14,6 +14,12 @@ struct server {
 /* Reserves a port, which stays this server's through stops and starts. */
 struct server server_reserve(const char *name);
 
+/* Reserves consecutive ports, and returns the first. */
+int ports_reserve(int count);
+
+/* Gives the test a network and mounts of its own, if it has the right to. */
+bool namespaces_enter(void);
+
 /* Returns once it accepts connections. `arguments` are more of redis-server's, such as "--databases 4". */
 void server_start(struct server *server, const char *arguments);
 

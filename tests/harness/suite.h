@@ -6,6 +6,7 @@
 
 enum {
     PATIENCE_MS = 10 * 1000, /* how long anything that should happen may take */
+    PROGRAM_PATIENCE_MS = 60 * 1000,
     POLL_MS = 10,
 };
 

@@ -53,8 +53,8 @@ TEST(upstream_takes_every_form)
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         struct settings *settings = config_accepted(CASES[i].yaml);
         assert_address(&settings->upstream.address, CASES[i].address);
-        ck_assert_pstr_eq(settings->upstream.username, CASES[i].username);
-        ck_assert_pstr_eq(settings->upstream.password, CASES[i].password);
+        ck_assert_pstr_eq(settings->upstream.login.username, CASES[i].username);
+        ck_assert_pstr_eq(settings->upstream.login.password, CASES[i].password);
         settings_free(settings);
     }
 }
@@ -65,7 +65,7 @@ TEST(a_password_file_is_found_beside_the_configuration_and_loses_its_line_end)
     char *yaml = format_text("upstream: {password_file: %s}", basename(path));
     struct settings *settings = config_accepted(yaml);
     unlink(path);
-    ck_assert_str_eq(settings->upstream.password, " pass word ");
+    ck_assert_str_eq(settings->upstream.login.password, " pass word ");
     settings_free(settings);
     free(yaml);
     free(path);
@@ -80,7 +80,7 @@ TEST(options_replace_whole_keys_of_the_file)
     ck_assert_uint_eq(settings->listener_count, 2);
     assert_address(&settings->listeners[1].address, "127.0.0.1:2");
     assert_address(&settings->upstream.address, "h:3");
-    ck_assert_ptr_null(settings->upstream.password);
+    ck_assert_ptr_null(settings->upstream.login.password);
     ck_assert(!settings->admin_enabled);
     settings_free(settings);
 
@@ -101,7 +101,6 @@ TEST(endpoint_mistakes_are_named_and_show_no_secret)
         {"upstream: localhost:6380", "connect to itself"},
         {"upstream: h:0", "port 0"},
         {"upstream: ${TTLGUARD_TEST_UNSET}", "TTLGUARD_TEST_UNSET is not set"},
-        {"upstream: rediss://:s3cret@h", "TLS"},
         {"upstream: http://:s3cret@h", "write redis://"},
         {"upstream: u:s3cret@h", "write redis://"},
         {"upstream: redis://u:s3cret", "the port"},

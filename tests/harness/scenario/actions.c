@@ -35,6 +35,24 @@ static void restart_server(struct stage *stage, const char *arguments)
     start_server(stage, arguments);
 }
 
+static void start_node(struct stage *stage, const char *arguments)
+{
+    server_start(stage_node(stage, arguments), arguments + strlen("n1"));
+}
+
+static void stop_node(struct stage *stage, const char *name)
+{
+    server_stop(stage_node(stage, name));
+}
+
+static void open_connection(struct stage *stage, const char *arguments)
+{
+    char *name = format_text("%s", arguments);
+    const char *address = line_cut(name, " ");
+    stage_connect(stage, name, address ? address : "");
+    free(name);
+}
+
 static void start_proxy(struct stage *stage, const char *arguments)
 {
     proxy_stop(&stage->proxy);
@@ -52,6 +70,11 @@ static void send_signal(pid_t pid, const char *name)
 static void signal_proxy(struct stage *stage, const char *name)
 {
     send_signal(stage_proxy(stage)->pid, name);
+}
+
+static void signal_node(struct stage *stage, const char *arguments)
+{
+    send_signal(stage_node(stage, arguments)->pid, arguments + strlen("n1 "));
 }
 
 static void signal_background(struct stage *stage, const char *name)
@@ -125,6 +148,11 @@ static void start_background(struct stage *stage, const char *arguments)
     stage->background = start_program(setting.proxy_program, arguments, BACKGROUND_FILE);
 }
 
+static void start_any_in_background(struct stage *stage, const char *arguments)
+{
+    stage->background = start_program("env", arguments, BACKGROUND_FILE);
+}
+
 static struct reply await_background(struct stage *stage, const char *arguments)
 {
     (void)arguments;
@@ -191,6 +219,10 @@ static const struct verb {
     {"server stop", .act = stop_server},
     {"server start", .act = start_server},
     {"server restart", .act = restart_server},
+    {"node start", .act = start_node},
+    {"node stop", .act = stop_node},
+    {"node signal", .act = signal_node},
+    {"connect", .act = open_connection},
     {"proxy start", .act = start_proxy},
     {"proxy signal", .act = signal_proxy},
     {"proxy exits", .act = await_proxy_exit},
@@ -198,6 +230,7 @@ static const struct verb {
     {"file", .act = write_file},
     {"ttlguard", .ask = run_ttlguard},
     {"background ttlguard", .act = start_background},
+    {"background run", .act = start_any_in_background},
     {"background signal", .act = signal_background},
     {"background exits", .ask = await_background},
     {"run", .ask = run_any},

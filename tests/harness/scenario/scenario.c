@@ -7,6 +7,7 @@
 #include "harness/suite.h"
 
 static bool run_step(struct stage *stage, const char *line);
+static void play(struct stage *stage, const char *path);
 
 /* What follows `prefix`, or NULL if the line starts otherwise. */
 static const char *after(const char *line, const char *prefix)
@@ -28,6 +29,11 @@ static bool is_available(struct stage *stage, const char *need)
 {
     if (!strcmp(need, "ipv6"))
         return ipv6_is_available();
+    if (!strcmp(need, "namespaces"))
+        return namespaces_enter();
+    if (!strcmp(need, "tls"))
+        return run_step(stage, "run sh -c '<bin>/redis-cli --help 2>&1 | grep -q -e --tls' -> 0") &&
+               run_step(stage, "run <root>/tests/harness/certificates.sh -> 0");
     const char *command = after(need, "command ");
     if (!command)
         return run_step(stage, need);
@@ -44,6 +50,10 @@ static bool run_step(struct stage *stage, const char *line)
     if ((rest = after(line, "needs "))) {
         if (!is_available(stage, rest))
             skip(rest);
+    } else if ((rest = after(line, "include "))) {
+        char *path = stage_substitute(stage, rest);
+        play(stage, path);
+        free(path);
     } else if ((rest = after(line, "eventually "))) {
         int64_t deadline = 0;
         do
@@ -79,11 +89,11 @@ static void add_config(struct stage *stage, const char *line)
     free(text);
 }
 
-void scenario_run(const char *path)
+static void play(struct stage *stage, const char *path)
 {
-    struct stage stage = {
-        .server = server_reserve("server"), .twin = server_reserve("twin"), .server_arguments = ""};
     char *script = file_read(path);
+    if (!*script)
+        fail("%s is missing or empty", path);
     int number = 0;
     for (char *rest = script, *line; (line = strsep(&rest, "\n"));) {
         number++;
@@ -92,20 +102,27 @@ void scenario_run(const char *path)
         free(setting.position);
         setting.position = format_text("%s:%d: %s", path, number, line);
         if (is_config(line)) {
-            add_config(&stage, line);
+            add_config(stage, line);
             continue;
         }
-        if (!stage.config_is_written)
-            stage_write_config(&stage);
-        stage.counter = 0;
-        if (run_step(&stage, line))
+        if (!stage->config_is_written)
+            stage_write_config(stage);
+        stage->counter = 0;
+        if (run_step(stage, line))
             continue;
-        if (stage.counter)
-            buffer_printf(&stage.mismatch, "\n    with: <i> = %ld", stage.counter);
-        fail("%s", buffer_text(&stage.mismatch));
+        if (stage->counter)
+            buffer_printf(&stage->mismatch, "\n    with: <i> = %ld", stage->counter);
+        fail("%s", buffer_text(&stage->mismatch));
     }
+    free(script);
+}
+
+void scenario_run(const char *path)
+{
+    struct stage stage = {
+        .server = server_reserve("server"), .twin = server_reserve("twin"), .server_arguments = ""};
+    play(&stage, path);
     free(setting.position);
     setting.position = format_text("%s: at the end", path);
     stage_finish(&stage);
-    free(script);
 }

@@ -1,5 +1,7 @@
 #include "harness/scenario/stage.h"
 
+#include <ctype.h>
+
 #include "base/memory.h"
 #include "harness/suite.h"
 
@@ -47,23 +49,40 @@ struct proxy *stage_proxy(struct stage *stage)
     return &stage->proxy;
 }
 
+struct server *stage_node(struct stage *stage, const char *name)
+{
+    if (name[0] != 'n' || name[1] < '1' || name[1] > '0' + MAX_NODES)
+        fail("the nodes are n1 to n%d", MAX_NODES);
+    struct server *node = &stage->nodes[name[1] - '1'];
+    if (!node->port)
+        *node = server_reserve(copy_bytes(name, 2));
+    return node;
+}
+
+struct client *stage_connect(struct stage *stage, const char *name, const char *address)
+{
+    struct client *client = allocate(1, sizeof *client);
+    *client =
+        (struct client){stage->clients, format_text("%s", name), .connection = connection_open(address)};
+    stage->clients = client;
+    return client;
+}
+
 struct client *stage_client(struct stage *stage, const char *name)
 {
     for (struct client *client = stage->clients; client; client = client->next)
         if (!strcmp(client->name, name))
             return client;
+    if (name[0] == 'n' && isdigit((unsigned char)name[1]))
+        return stage_connect(stage, name, stage_node(stage, name)->address);
 
-    struct client *client = allocate(1, sizeof *client);
-    client->name = format_text("%s", name);
-    client->connection =
-        connection_open(is_direct(name) ? stage_server(stage)->address : stage_proxy(stage)->address);
+    struct client *client = stage_connect(
+        stage, name, is_direct(name) ? stage_server(stage)->address : stage_proxy(stage)->address);
     if (slice_starts_with(slice_of(name), SLICE("both"))) {
         if (!stage->twin.pid)
             server_start(&stage->twin, stage->server_arguments);
         client->twin = connection_open(stage->twin.address);
     }
-    client->next = stage->clients;
-    stage->clients = client;
     return client;
 }
 
@@ -87,11 +106,35 @@ static bool take_name(const char **text, const char *name)
     return found;
 }
 
+static bool take_node(struct stage *stage, const char **text, struct buffer *out)
+{
+    if (strncmp(*text, "<n", 2) != 0 || !isdigit((unsigned char)(*text)[2]))
+        return false;
+    const struct server *node = stage_node(stage, *text + 1);
+    *text += strlen("<n1");
+    if (take_name(text, ".port>"))
+        buffer_printf(out, "%d", node->port);
+    else if (take_name(text, ">"))
+        buffer_printf(out, "%s", node->address);
+    return true;
+}
+
 char *stage_substitute(struct stage *stage, const char *text)
 {
     struct buffer out = {0};
     while (*text) {
-        if (take_name(&text, "<i>"))
+        if (take_node(stage, &text, &out))
+            continue;
+        if (take_name(&text, "<ports>")) {
+            stage->first_port = stage->first_port ? stage->first_port : ports_reserve(PORT_RANGE);
+            buffer_printf(&out, "%d-%d", stage->first_port, stage->first_port + PORT_RANGE - 1);
+        } else if (take_name(&text, "<ports.any>"))
+            buffer_printf(&out, "%d..%d", stage->first_port, stage->first_port + PORT_RANGE - 1);
+        else if (take_name(&text, "<bin>"))
+            buffer_printf(&out, "%s", setting.server.folder);
+        else if (take_name(&text, "<ttlguard>"))
+            buffer_printf(&out, "%s", setting.proxy_program);
+        else if (take_name(&text, "<i>"))
             buffer_printf(&out, "%ld", stage->counter);
         else if (take_name(&text, "<server>"))
             buffer_printf(&out, "%s", stage->server.address);
@@ -139,4 +182,6 @@ void stage_finish(struct stage *stage)
     proxy_stop(&stage->proxy);
     server_stop(&stage->server);
     server_stop(&stage->twin);
+    for (size_t i = 0; i < MAX_NODES; i++)
+        server_stop(&stage->nodes[i]);
 }

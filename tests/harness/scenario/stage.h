@@ -11,7 +11,14 @@ struct client {
     struct connection *twin; /* of a `both` client: direct, to a second server */
 };
 
+enum {
+    MAX_NODES = 9,
+    PORT_RANGE = 10
+};
+
 struct stage {
+    struct server nodes[MAX_NODES];
+    int first_port; /* of <ports> */
     struct server server, twin;
     char *server_arguments;
     bool server_is_held; /* stopped on purpose */
@@ -31,6 +38,12 @@ void stage_stop_server(struct stage *stage); /* and forget the direct connection
 struct proxy *stage_proxy(struct stage *stage);
 void stage_start_proxy(struct stage *stage, const char *arguments);
 void stage_write_config(struct stage *stage);
+
+/* One of the further servers, n1 to n9, which may not have started. */
+struct server *stage_node(struct stage *stage, const char *name);
+
+/* Opens a connection by that name to any address. */
+struct client *stage_connect(struct stage *stage, const char *name, const char *address);
 
 struct client *stage_client(struct stage *stage, const char *name);
 void stage_close_client(struct stage *stage, struct client *client);
