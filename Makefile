@@ -2,6 +2,7 @@
 # make run              starts it in front of a throwaway server, or of UPSTREAM=host:port
 # make test             runs the unit tests and the system tests; `make unit` and `make system` run one kind
 # make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make test-threads     the system tests on four threads, under ThreadSanitizer
 # make test-clients     runs real client libraries and applications through it
 # make install          installs under PREFIX, within DESTDIR; `make deb` builds a Debian package
 # make lint             checks format and runs the static analysers
@@ -32,7 +33,7 @@ prepare = scripts/packages.sh install build $(1) && \
 MAKEFLAGS += --no-print-directory
 SYSTEM_PROGRAMS := ttlguard system-tests test-module.so
 
-.PHONY: all run test unit system test-sanitized test-clients lint bench install deb clean packages-present
+.PHONY: all run test unit system test-sanitized test-threads test-clients lint bench install deb clean packages-present
 all: $(BUILD)/ttlguard
 
 run:
@@ -57,6 +58,10 @@ test-clients:
 
 test-sanitized:
 	@$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+
+test-threads:
+	@$(MAKE) system BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' \
+		TESTS="--config 'threads: 4' $(or $(TESTS),@system +shared)"
 
 lint:
 	@scripts/packages.sh install build test lint

@@ -34,6 +34,7 @@ lint   shellcheck       program  shellcheck
 lint   mypy             program  mypy
 bench  python3          program  python3
 bench  time             program  /usr/bin/time
+bench  openssl          program  openssl
 bench  nutcracker       program  nutcracker
 bench  haproxy          program  haproxy
 TABLE

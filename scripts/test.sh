@@ -14,9 +14,10 @@ if [[ $suites == *unit* ]]; then
 fi
 if [[ $suites == *system* || $suites == clients ]]; then
     servers=$(scripts/servers.sh)
+    newest=$(grep -v ^valkey <<<"$servers" | tail -n 1)
     folder=tests/scenarios
     if [[ $suites == clients ]]; then
-        servers=$(grep -v ^valkey <<<"$servers" | tail -n 1)
+        servers=$newest
         folder=tests/clients
         (($#)) || set -- "$folder"
         [[ -d $folder/node_modules ]] || npm install --prefix $folder --no-package-lock --no-audit --no-fund --ignore-scripts
@@ -25,6 +26,7 @@ if [[ $suites == *system* || $suites == clients ]]; then
     while read -r server; do
         options+=(--server "$server")
     done <<<"$servers"
+    options+=(--server "${newest/=/+shared=}")
     "$build/system-tests" "${options[@]}" "$@" | tee -a "$log" || status=1
 fi
 

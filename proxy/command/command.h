@@ -42,6 +42,7 @@ enum role {
     ROLE_SCRIPT_DEBUG,
     ROLE_ASKING,
     ROLE_TOPOLOGY,
+    ROLE_LABEL, /* it only names the connection */
 };
 
 /* Where a reply has the addresses of a cluster's nodes. */
@@ -130,6 +131,7 @@ struct command {
     enum role role;
     enum subscription subscription;
     enum addresses addresses;
+    bool is_private; /* it has no role, and still needs a connection of its own */
     bool has_subcommands;
 };
 

@@ -11,6 +11,7 @@ enum {
     ADMIN_PORT = 9380,
     SENTINEL_PORT = 26379,
     MAX_CLUSTER_PORTS = 1000,
+    MAX_SHARED_LINKS = 1000,
     MAX_PASSWORD_BYTES = 16 * 1024,
 };
 
@@ -195,6 +196,7 @@ static const struct key UPSTREAM_KEYS[] = {
     {"url", read_url, .required = false},
     LOGIN_KEYS(struct upstream_settings),
     {"tls", read_upstream_tls, .offset = offsetof(struct upstream_settings, tls)},
+    {"share", read_count, .offset = offsetof(struct upstream_settings, shared_links)},
     {"sentinel", read_sentinel, .offset = offsetof(struct upstream_settings, sentinel)},
     {"cluster", read_cluster, .offset = offsetof(struct upstream_settings, cluster)},
     {0},
@@ -239,6 +241,8 @@ static const char *contradiction_in(const struct settings *settings)
          "a cluster has no Sentinels; remove sentinel or cluster"},
         {!has_port && (upstream_is_cluster(upstream) || *sentinel->listen.address.name),
          "such clients are given a host and a port, so listen needs a TCP address"},
+        {upstream->shared_links > MAX_SHARED_LINKS,
+         "share is the number of links for each thread; 1 or 2 is usual, and 1000 the most"},
         {overlaps, "cluster.ports holds a port of listen; move one of them"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++)

@@ -38,6 +38,7 @@ static struct buffer write_fixed_settings(const struct settings *settings)
     buffer_printf(&out, "%cupstream %s %d %u-%u %s ", 0, address_format(&upstream->address).text,
                   upstream->tls != NULL, upstream->cluster.first_port, upstream->cluster.last_port,
                   sentinel->master ? sentinel->master : "");
+    buffer_printf(&out, "%" PRId64 " ", upstream->shared_links);
     write_login(&out, &upstream->login);
     write_login(&out, &sentinel->login);
     write_listener(&out, &sentinel->listen);
@@ -47,6 +48,7 @@ static struct buffer write_fixed_settings(const struct settings *settings)
     buffer_printf(&out, "%cadmin %d %s", 0, settings->admin_enabled, address_format(&settings->admin).text);
     buffer_printf(&out, "%caudit %" PRId64 " %" PRId64 " %d", 0, settings->audit.interval_ms,
                   settings->audit.rate, settings->audit.repairs);
+    buffer_printf(&out, "%cthreads %" PRId64, 0, settings->threads);
     buffer_printf(&out, "%cannounce %s", 0, settings->announce.name);
     buffer_printf(&out, "%cprotected_mode %d", 0, settings->is_protected);
     buffer_printf(&out, "%ctimezone %s", 0, settings->timezone);

@@ -40,6 +40,17 @@ static bool read_timezone(struct loader *loader, const struct node *node, void *
                   "tzdata if it is missing");
 }
 
+static bool read_threads(struct loader *loader, const struct node *node, void *target)
+{
+    enum {
+        MAX_THREADS = 256
+    };
+    int64_t *threads = target;
+    return slice_is_word(node->text, "auto") ||
+           (slice_to_integer(node->text, threads) && *threads > 0 && *threads <= MAX_THREADS) ||
+           refuse(loader, node->place, "expected auto, or a number from 1 to %d", MAX_THREADS);
+}
+
 static const struct key AUDIT_KEYS[] = {
     {"interval", read_duration, offsetof(struct audit_settings, interval_ms), .fallback = "5m"},
     {"rate", read_count, offsetof(struct audit_settings, rate), .fallback = "5000"},
@@ -58,6 +69,7 @@ static const struct key TOP_LEVEL_KEYS[] = {
     {"listen", read_listeners, offsetof(struct top_level, settings), .fallback = DEFAULT_LISTEN},
     {"upstream", read_upstream, offsetof(struct top_level, settings), .fallback = DEFAULT_UPSTREAM},
     {"admin", read_admin, offsetof(struct top_level, settings), .fallback = DEFAULT_ADMIN},
+    {"threads", read_threads, .offset = offsetof(struct top_level, settings.threads)},
     {"announce", read_announce, .offset = offsetof(struct top_level, settings)},
     {"protected_mode", read_flag, offsetof(struct top_level, settings.is_protected), .fallback = "true"},
     {"timezone", read_timezone, offsetof(struct top_level, settings.timezone), .fallback = "UTC"},

@@ -35,7 +35,8 @@ struct upstream_settings {
     struct address address; /* unused with Sentinel */
     struct login login;     /* for ttlguard's own connections only */
     bool url_wants_tls;
-    struct tls *tls; /* NULL for none */
+    struct tls *tls;      /* NULL for none */
+    int64_t shared_links; /* for each worker and identity; zero for a link per client */
     struct sentinel_settings sentinel;
     struct cluster_settings cluster;
 };
@@ -56,6 +57,7 @@ struct settings {
     size_t listener_count;
     struct upstream_settings upstream;
     struct address announce; /* its name is empty when unset; its port is unused */
+    int64_t threads;         /* zero for auto */
     bool is_protected;
     bool admin_enabled;
     struct address admin;

@@ -1,33 +1,19 @@
-/* A client's life: connecting its link, moving bytes both ways, and closing. */
+/* A client's life: moving bytes both ways, and closing. */
 #include "relay/client.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/memory.h"
+#include "relay/connecting.h"
 #include "relay/followups.h"
 #include "relay/replies.h"
 #include "relay/requests.h"
+#include "relay/sharing.h"
 #include "relay/worker.h"
 
-/* A side that has this much waiting for it stops the reading of the other side. */
 enum {
-    HIGH_WATER = 256 * 1024
+    LINGER_LIMIT_S = 1,
+    NEWCOMER_MS = 1000, /* a client this new is still served during a shutdown */
 };
-
-enum {
-    LOGIN_FACT_MS = 1000, /* how long the server's wanting a login is relied on */
-    NEWCOMER_MS = 1000,   /* a client this new is still served during a shutdown */
-};
-
-static const struct timeval CONNECT_LIMIT = {.tv_sec = 5};
-static const struct timeval LINGER_LIMIT = {.tv_sec = 1};
-
-static void changed(void *context)
-{
-    worker_note_change(context);
-}
 
 static void errand_is_back(void *context)
 {
@@ -48,7 +34,7 @@ void client_ask(struct client *client, enum errand errand, struct slice payload)
     upstream_ask(client->upstream, errand, payload, &done);
 }
 
-static void stop_timer(struct client *client)
+void client_stop_timer(struct client *client)
 {
     if (client->timer)
         event_free(client->timer);
@@ -61,7 +47,7 @@ void client_drop_link(struct client *client, enum close_reason reason)
         return;
     client->state = CLIENT_FLUSHING;
     count_close(reason);
-    stop_timer(client);
+    client_stop_timer(client);
 
     /* A reply whose follow-ups went unanswered must never arrive whole. */
     if (client->is_holding)
@@ -71,6 +57,7 @@ void client_drop_link(struct client *client, enum close_reason reason)
     client->is_holding = false;
 
     followups_hand_over(client);
+    sharing_end(client);
     channel_close(&client->link.channel);
 }
 
@@ -78,124 +65,32 @@ void client_close(struct client *client, enum close_reason reason)
 {
     client_drop_link(client, reason);
     client->state = CLIENT_CLOSED;
-    stop_timer(client);
+    client_stop_timer(client);
     channel_close(&client->channel);
 }
 
-static void connect_failed(struct client *client, const char *cause)
+void client_turn_away(struct client *client, enum close_reason reason, char *error)
 {
-    stop_timer(client);
-    channel_close(&client->link.channel);
-    if (!client->has_checked_upstream) {
-        /* The name may lead elsewhere by now. */
-        client->has_checked_upstream = true;
-        client_ask(client, ERRAND_CHECK, SLICE(""));
-        return;
-    }
-    struct upstream_status status = upstream_status(client->upstream);
-    struct address_text address = address_format(&status.address);
-    log_warning("turning clients away: cannot connect to %s: %s", address.text, cause);
-    client->farewell =
-        format_text("-ERR ttlguard cannot reach the server at %s: %s\r\n", address.text, cause);
-    client_drop_link(client, CLOSE_UNREACHABLE);
+    free(client->farewell);
+    client->farewell = error;
+    client_drop_link(client, reason);
 }
 
 static void time_is_up(evutil_socket_t unused, short events, void *context)
 {
     (void)unused, (void)events;
     struct client *client = context;
-    if (client->state == CLIENT_CONNECTING && client->channel.is_shaking)
-        client_close(client, CLOSE_TLS);
-    else if (client->state == CLIENT_CONNECTING)
-        connect_failed(client, strerror(ETIMEDOUT));
+    if (client->state == CLIENT_CONNECTING)
+        connecting_time_out(client);
     else
         client_close(client, client->close_reason);
     worker_note_change(client);
 }
 
-static void start_timer(struct client *client, const struct timeval *limit)
+void client_start_timer(struct client *client, int seconds)
 {
     client->timer = must(evtimer_new(client->worker->base, time_is_up, client));
-    event_add(client->timer, limit);
-}
-
-/* The server would take a client that comes through a local proxy for a local one. Returns false if it has to
- * wait or go. */
-static bool passes_protected_mode(struct client *client, const struct upstream_status *status)
-{
-    if (!client->is_remote || !endpoint_is_local(&status->endpoint) ||
-        stream_peer_is_certified(&client->channel.stream))
-        return true;
-    if (!client->has_checked_login && client->worker->now_ms - status->login_checked_ms > LOGIN_FACT_MS) {
-        client->has_checked_login = true;
-        client_ask(client, ERRAND_CHECK_LOGIN, SLICE(""));
-        return false;
-    }
-    bool is_locked = status->is_up && status->facts.needs_login;
-    if (is_locked && !status->facts.favours_local_clients)
-        return true;
-    const char *cause = is_locked ? "has an enable-* setting at `local`" : "has no password";
-    log_warning("refusing clients from other machines, since the local server %s; change that, or set "
-                "`protected_mode: false`",
-                cause);
-    client->farewell = format_text("-DENIED ttlguard is in protected mode: its server is local and %s, so "
-                                   "only local clients are served. "
-                                   "Change that on the server, or set protected_mode: false.\r\n",
-                                   cause);
-    client_drop_link(client, CLOSE_PROTECTED);
-    return false;
-}
-
-static void start_connecting(struct client *client)
-{
-    struct upstream_status status = upstream_status(client->upstream);
-    /* A server that is too busy to be probed may still serve: SCRIPT KILL has to get through. */
-    if (!status.is_up && !(status.was_reached && client->has_checked_upstream)) {
-        connect_failed(client, status.problem);
-        return;
-    }
-    if (!passes_protected_mode(client, &status))
-        return;
-    int fd = socket_connect(&status.endpoint);
-    if (fd < 0) {
-        connect_failed(client, strerror(errno));
-        return;
-    }
-    client->facts = status.facts;
-    client->link.generation = status.generation;
-    client->conversation.is_logged_in = !status.facts.needs_login;
-    channel_open(&client->link.channel, client->worker->base, fd, changed, client);
-    struct tls *tls = client->worker->surroundings->settings->upstream.tls;
-    if (tls)
-        channel_secure(&client->link.channel, tls, status.address.name);
-    else
-        channel_await_room(&client->link.channel);
-    stop_timer(client);
-    start_timer(client, &CONNECT_LIMIT);
-}
-
-static void advance_connecting(struct client *client)
-{
-    struct channel *link = &client->link.channel;
-    if (client->errands || link->is_full || client->channel.is_shaking)
-        return;
-    if (client->channel.output_ended) {
-        if (client->channel.stream.problem)
-            log_warning("a client's TLS handshake failed: %s", client->channel.stream.problem);
-        client_close(client, CLOSE_TLS);
-        return;
-    }
-    if (!channel_is_open(link)) {
-        start_connecting(client);
-        return;
-    }
-    int error = link->output_ended ? ECONNRESET : socket_connect_error(link->stream.fd);
-    if (error) {
-        connect_failed(client, link->stream.problem ? link->stream.problem : strerror(error));
-        return;
-    }
-    stop_timer(client);
-    client->state = CLIENT_RELAYING;
+    event_add(client->timer, &(struct timeval){.tv_sec = seconds});
 }
 
 static void flush_replies(struct client *client)
@@ -238,15 +133,15 @@ static void wind_down(struct client *client)
 static void choose_what_to_read(struct client *client)
 {
     struct channel *link = &client->link.channel;
-    bool client_is_slow = client->channel.is_full && buffer_length(&client->channel.out) >= HIGH_WATER;
     bool server_is_slow = buffer_length(&link->out) >= HIGH_WATER;
 
     /* A client that reads only when it has written everything would deadlock if both directions stopped. */
     bool has_enough_waiting = requests_must_wait(client) &&
-                              buffer_length(&client->channel.in) >= HIGH_WATER && !client_is_slow &&
+                              buffer_length(&client->channel.in) >= HIGH_WATER && !client_is_slow(client) &&
                               !is_blocked(client);
     channel_want_input(&client->channel, !server_is_slow && !has_enough_waiting);
-    channel_want_input(link, !client_is_slow && !client->errands);
+    if (!client->sharing)
+        channel_want_input(link, !client_is_slow(client) && !client->errands);
 }
 
 static void advance_relaying(struct client *client)
@@ -256,13 +151,23 @@ static void advance_relaying(struct client *client)
     client->channel.received = 0;
 
     replies_receive(client);
-    if (client->state == CLIENT_RELAYING && link->input_ended)
+    if (client->state == CLIENT_RELAYING &&
+        (link->input_ended || (client->sharing && sharing_is_cut_off(client))))
         client_drop_link(client, client->channel.input_ended || client->takes_no_more ? client->close_reason
                                                                                       : CLOSE_SERVER);
     if (client->state != CLIENT_RELAYING)
         return;
+    client->awaits_trunk = false;
     requests_forward(client);
-    channel_flush(link, buffer_length(&link->out));
+    if (client->state != CLIENT_RELAYING) {
+        flush_replies(client);
+        worker_note_change(client);
+        return;
+    }
+    if (client->sharing)
+        sharing_flush(client);
+    else
+        channel_flush(link, buffer_length(&link->out));
     flush_replies(client);
 
     buffer_trim(&client->channel.in);
@@ -285,20 +190,21 @@ static void advance_closing(struct client *client)
     } else if (client->state == CLIENT_FLUSHING) {
         client->state = CLIENT_LINGERING;
         channel_finish_writing(channel);
-        start_timer(client, &LINGER_LIMIT);
+        client_start_timer(client, LINGER_LIMIT_S);
     }
 }
 
 void client_advance(struct client *client)
 {
     if (client->state == CLIENT_CONNECTING)
-        advance_connecting(client);
+        connecting_advance(client);
     if (client->state == CLIENT_RELAYING)
         advance_relaying(client);
     if (client->state == CLIENT_FLUSHING || client->state == CLIENT_LINGERING)
         advance_closing(client);
     if (client->state == CLIENT_CLOSED && !client->errands) {
         LIST_REMOVE(client, of_worker);
+        client->worker->client_count--;
         free(client->farewell);
         free(client);
     }
@@ -313,10 +219,10 @@ void client_start(struct worker *worker, const struct entrance *entrance, int fd
     client->is_remote =
         worker->surroundings->settings->is_protected && !entrance->is_local && !socket_peer_is_local(fd);
     LIST_INSERT_HEAD(&worker->clients, client, of_worker);
-    channel_open(&client->channel, worker->base, fd, changed, client);
+    channel_open(&client->channel, worker->base, fd, worker_note_channel_change, client);
     if (entrance->tls) {
         channel_secure(&client->channel, entrance->tls, NULL);
-        start_timer(client, &CONNECT_LIMIT);
+        client_start_timer(client, CONNECT_LIMIT_S);
     }
     count(COUNTER_ACCEPTED, 1);
     worker_note_change(client);

@@ -12,6 +12,12 @@
 #include "relay/link.h"
 #include "resp/request.h"
 
+enum {
+    HIGH_WATER =
+        256 * 1024, /* a side that has this much waiting for it stops the reading of the other side */
+    CONNECT_LIMIT_S = 5,
+};
+
 enum client_state {
     CLIENT_CONNECTING,
     CLIENT_RELAYING,
@@ -87,6 +93,8 @@ struct client {
     struct upstream *upstream;
     struct server_facts facts;
     struct link link;
+    struct sharing *sharing; /* NULL with a link of its own */
+    bool wants_own_link;
     struct conversation conversation;
 
     /* Requests. */
@@ -96,7 +104,8 @@ struct client {
     uint64_t unsettled; /* see struct situation */
     bool awaits_reply;  /* a reply decides how to plan the next command */
     bool awaits_ledger; /* the next command needs the unsettled steps answered */
-    bool trusts_multi;  /* MULTI has worked as this user, so there is no need to wait for it */
+    bool awaits_trunk;
+    bool trusts_multi; /* MULTI has worked as this user, so there is no need to wait for it */
     enum prelude_rights prelude_rights; /* as this user */
     bool has_run_preludes;              /* those of the next command */
     bool is_asking;                     /* nothing may come between its ASKING and its next command */
@@ -111,7 +120,8 @@ struct client {
     enum exec_progress exec;
     bool is_holding; /* only the first `released` bytes of the output may be written */
     size_t released;
-    struct buffer element; /* a copy of a reply, for a STEP_ELEMENT */
+    bool awaits_later_followups; /* a write was answered whose follow-ups are those of a later command */
+    struct buffer element;       /* a copy of a reply, for a STEP_ELEMENT */
 
     /* Follow-ups that wait for replies, or that run in another database. The client waits for them. */
     struct buffer deferred;
@@ -124,7 +134,13 @@ struct client {
 
 static inline bool requests_must_wait(const struct client *client)
 {
-    return client->awaits_reply || client->awaits_ledger || client->is_deferring || client->errands;
+    return client->awaits_reply || client->awaits_ledger || client->awaits_trunk || client->is_deferring ||
+           client->errands;
+}
+
+static inline bool client_is_slow(const struct client *client)
+{
+    return client->channel.is_full && buffer_length(&client->channel.out) >= HIGH_WATER;
 }
 
 /* Takes over an accepted socket. */
@@ -136,6 +152,17 @@ void client_advance(struct client *client);
 
 /* Drops the link, as if the server had. The client still gets the replies that are complete. */
 void client_drop_link(struct client *client, enum close_reason reason);
+
+/* Drops the link, and sends an error, which it takes over, as the last word. */
+void client_turn_away(struct client *client, enum close_reason reason, char *error);
+
+/* For a client that shares, and that expects no reply. It is CLIENT_CONNECTING again. */
+void client_get_own_link(struct client *client);
+
+void client_learn_server(struct client *client, const struct upstream_status *status);
+
+void client_start_timer(struct client *client, int seconds);
+void client_stop_timer(struct client *client);
 
 /* Closes both sides at once. The next client_advance() frees it. */
 void client_close(struct client *client, enum close_reason reason);

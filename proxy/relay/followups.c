@@ -15,7 +15,6 @@ void followups_send_step(struct client *client, const struct step *step)
 {
     buffer_append(&client->link.channel.out, step_text(step));
     followups_expect(client, &client->link.pending, step);
-    count(COUNTER_FOLLOWUPS, 1);
 }
 
 void followups_send(struct client *client, const struct buffer *steps)
@@ -49,6 +48,49 @@ void followups_add(struct client *client, const struct buffer *steps)
         pending_push(&client->link.pending, (struct expectation){.kind = EXPECT_BARRIER});
         client->is_deferring = true;
     }
+}
+
+/* Returns whether the queue ends with these steps, and how long they are there and in the output. */
+static bool were_just_sent(const struct pending *pending, const struct buffer *steps, size_t *queued,
+                           size_t *sent)
+{
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        *queued += sizeof(struct expectation) + step_record(step).length;
+        *sent += step->length;
+    }
+    if (*queued >= buffer_length(&pending->entries))
+        return false;
+    struct slice tail =
+        slice_from(buffer_slice(&pending->entries), buffer_length(&pending->entries) - *queued);
+    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
+        tail = slice_from(tail, sizeof(struct expectation));
+        if (!slice_starts_with(tail, step_record(step)))
+            return false;
+        tail = slice_from(tail, step_record(step).length);
+    }
+    return true;
+}
+
+/* It is the last that must stay, since the key may be deleted and made again between two writes. */
+void followups_drop_repeats(struct client *client, const struct command *command, const struct plan *plan)
+{
+    struct worker *worker = client->worker;
+    const struct step *first = steps_first(&plan->after);
+    bool is_plain = first && command && command->effect == EFFECT_CREATES && !command->role &&
+                    !client->transaction.is_open && !client->is_watching &&
+                    !buffer_length(&client->postponed) && !buffer_length(&plan->preludes) &&
+                    !buffer_length(&plan->before) && !buffer_length(&plan->notes);
+    size_t queued = 0;
+    size_t sent = 0;
+    if (is_plain && command == worker->last_write && first->id == worker->last_write_id &&
+        were_just_sent(&client->link.pending, &plan->after, &queued, &sent)) {
+        struct link *link = &client->link;
+        buffer_truncate(&link->channel.out, buffer_length(&link->channel.out) - sent);
+        buffer_truncate(&link->pending.entries, buffer_length(&link->pending.entries) - queued);
+        pending_push(&link->pending, (struct expectation){.kind = EXPECT_HOLD});
+    }
+    worker->last_write = is_plain ? command : NULL;
+    worker->last_write_id = is_plain ? first->id : 0;
 }
 
 static void send_select(struct client *client, int db)
@@ -117,7 +159,7 @@ void followups_run_deferred(struct client *client)
 /* ttlguard's own rights are never lent to a write that the server refused. */
 static bool may_repair(const struct client *client, const struct step *step)
 {
-    bool may_have_written = !result_is_error(client->last_result) ||
+    bool may_have_written = !result_is_error(client->last_result) || client->awaits_later_followups ||
                             (step->flags & STEP_AFTER_SCRIPT && client->last_result != RESULT_DENIED);
     return step->kind != STEP_LIFT && (may_have_written || step_is_prelude(step)) &&
            client->conversation.is_logged_in;
@@ -203,13 +245,26 @@ static void learn_prelude_rights(struct client *client, const struct step *step,
         client->prelude_rights = PRELUDES_ALLOWED;
 }
 
+static void hear_own_handshake(struct client *client, const struct expectation *expected, enum result result)
+{
+    client->last_result = result;
+    if (expected->detail && result_is_error(result)) {
+        log_warning(
+            "closing a client that needs a link of its own, since the server no longer accepts its login");
+        client->link.framer.broken = true;
+    }
+}
+
 void followups_hear(struct client *client, const struct expectation *expected, struct slice reply,
                     enum result result)
 {
+    count(COUNTER_FOLLOWUPS, expected->kind == EXPECT_STEP);
     if (expected->kind == EXPECT_STEP && step_is_prelude(expected_step(expected)))
         learn_prelude_rights(client, expected_step(expected), reply, result);
     if (expected->kind == EXPECT_OWN_SELECT)
         hear_own_select(client, (int)expected->number, reply, result);
+    else if (expected->kind == EXPECT_OWN_HANDSHAKE)
+        hear_own_handshake(client, expected, result);
     else if (result_is_error(result))
         repair(client, expected_step(expected), reply);
     else

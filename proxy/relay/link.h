@@ -1,4 +1,5 @@
-/* A connection to the server that carries a client's commands. */
+/* What carries a client's commands to the server. While the client shares, the channel has no socket, and a
+ * trunk empties and fills its buffers. */
 #pragma once
 
 #include "control/upstream.h"
@@ -30,3 +31,10 @@ struct link {
     size_t passed;    /* bytes at the front of the input that are the client's */
     size_t collected; /* bytes after those of a frame that is being read whole */
 };
+
+struct worker;
+
+/* Starts a connection to the server. `changed` is called when the attempt ends. Returns false with errno set.
+ */
+bool link_dial(struct channel *channel, struct worker *worker, const struct upstream_status *status,
+               void (*changed)(void *context), void *context);

@@ -25,11 +25,14 @@ enum expect {
     EXPECT_TUNNEL,     /* unless it is an error, what follows is not ordinary RESP */
     EXPECT_SCRIPT_DEBUG,
 
-    EXPECT_OWN_SELECT, /* ttlguard's own SELECT of database `number` */
+    EXPECT_OWN_SELECT,    /* ttlguard's own SELECT of database `number` */
+    EXPECT_OWN_HANDSHAKE, /* and its own AUTH or the like; `detail` says whether the link is useless if it
+                             fails */
 
     /* Marks, which take no reply. */
     EXPECT_EXEC_END,
     EXPECT_EMPTY,   /* an empty request, which uses up a CLIENT REPLY SKIP */
+    EXPECT_HOLD,    /* this command's follow-ups were dropped for those of a later one */
     EXPECT_BARRIER, /* the client's deferred steps run here */
 };
 

@@ -46,7 +46,6 @@ void preludes_finish_batch(struct client *client)
     buffer_insert(&client->link.channel.out, batch->output_at,
                   step_text(expected_step((const struct expectation *)buffer_data(&entry))));
     buffer_insert(&client->link.pending.entries, batch->pending_at, buffer_slice(&entry));
-    count(COUNTER_FOLLOWUPS, 1);
     buffer_release(&entry);
 }
 

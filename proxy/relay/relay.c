@@ -1,7 +1,9 @@
 #include "relay/relay.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/cores.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "relay/worker.h"
@@ -15,13 +17,44 @@ struct door {
 struct relay {
     struct surroundings surroundings;
     struct buffer doors;
-    struct worker *worker;
+    struct worker **workers; /* the first also accepts */
+    size_t worker_count, last_chosen;
 };
+
+struct arrival {
+    struct worker *worker;
+    const struct entrance *entrance;
+    int fd;
+};
+
+static void arrive(void *context)
+{
+    struct arrival *arrival = context;
+    client_start(arrival->worker, arrival->entrance, arrival->fd);
+    free(arrival);
+}
+
+/* The worker with the fewest clients; they take turns at ties. */
+static struct worker *choose_worker(struct relay *relay)
+{
+    size_t best = (relay->last_chosen + 1) % relay->worker_count;
+    for (size_t i = 0; i < relay->worker_count; i++)
+        best = relay->workers[i]->client_count < relay->workers[best]->client_count ? i : best;
+    return relay->workers[relay->last_chosen = best];
+}
 
 static void accepted(int fd, void *context)
 {
     struct door *door = context;
-    client_start(door->relay->worker, &door->entrance, fd);
+    struct worker *worker = choose_worker(door->relay);
+    worker->client_count++;
+    if (worker == door->relay->workers[0]) {
+        client_start(worker, &door->entrance, fd);
+        return;
+    }
+    struct arrival *arrival = allocate(1, sizeof *arrival);
+    *arrival = (struct arrival){worker, &door->entrance, fd};
+    mailbox_post((struct letter){worker->mailbox, arrive, arrival});
 }
 
 static bool open_door(struct relay *relay, const struct address *address, struct entrance entrance,
@@ -75,9 +108,29 @@ static void close_doors(struct relay *relay)
         listener_close(door->listener);
 }
 
-static void on_server_move(void *context)
+static void tell_workers(struct relay *relay, void (*deliver)(void *worker))
 {
-    worker_review_clients(((struct relay *)context)->worker);
+    for (size_t i = 0; i < relay->worker_count; i++)
+        mailbox_post((struct letter){relay->workers[i]->mailbox, deliver, relay->workers[i]});
+}
+
+static void on_server_move(void *relay)
+{
+    tell_workers(relay, worker_review_clients);
+}
+
+static void make_workers(struct relay *relay)
+{
+    enum {
+        MAX_AUTO_THREADS = 16
+    };
+    int64_t threads = relay->surroundings.settings->threads;
+    int cores = cores_available();
+    relay->worker_count = (size_t)(threads ? threads : MIN(cores, MAX_AUTO_THREADS));
+    relay->workers = (struct worker **)allocate(relay->worker_count, sizeof(void *));
+    for (size_t i = 0; i < relay->worker_count; i++)
+        relay->workers[i] = worker_new(&relay->surroundings);
+    log_info("serving on %zu thread%s", relay->worker_count, relay->worker_count == 1 ? "" : "s");
 }
 
 struct relay *relay_start(struct surroundings surroundings, struct buffer *problem)
@@ -90,15 +143,17 @@ struct relay *relay_start(struct surroundings surroundings, struct buffer *probl
         free(relay);
         return NULL;
     }
-    relay->worker = worker_new(&relay->surroundings);
+    make_workers(relay);
     FOR_EACH (struct door, door, &relay->doors) {
-        listener_start(door->listener, relay->worker->base, accepted, door);
+        listener_start(door->listener, relay->workers[0]->base, accepted, door);
         if (door->entrance.place == FLEET_ANY_PLACE)
             log_info("listening on %s%s", address_format(listener_address(door->listener)).text,
                      door->entrance.tls ? " with TLS" : "");
     }
-    fleet_report_moves(surroundings.fleet, (struct letter){relay->worker->mailbox, on_server_move, relay});
-    worker_start(relay->worker);
+    fleet_report_moves(surroundings.fleet,
+                       (struct letter){relay->workers[0]->mailbox, on_server_move, relay});
+    for (size_t i = 0; i < relay->worker_count; i++)
+        worker_start(relay->workers[i]);
     return relay;
 }
 
@@ -114,7 +169,7 @@ static void stop_accepting(void *context)
 {
     struct relay *relay = context;
     close_doors(relay);
-    worker_drain(relay->worker);
+    tell_workers(relay, worker_drain);
 }
 
 void relay_stop(struct relay *relay)
@@ -126,8 +181,10 @@ void relay_stop(struct relay *relay)
     FOR_EACH (struct door, door, &relay->doors)
         listener_give_way(door->listener);
     usleep(HANDSHAKES_US);
-    mailbox_post((struct letter){relay->worker->mailbox, stop_accepting, relay});
-    worker_free(relay->worker);
+    mailbox_post((struct letter){relay->workers[0]->mailbox, stop_accepting, relay});
+    for (size_t i = 0; i < relay->worker_count; i++)
+        worker_free(relay->workers[i]);
+    free((void *)relay->workers);
     buffer_release(&relay->doors);
     free(relay);
 }

@@ -61,6 +61,9 @@ static inline bool settle_without_reply(struct client *client, const struct expe
         client->exec = EXEC_NONE;
         conversation_command_ends(client);
         return true;
+    case EXPECT_HOLD:
+        client->awaits_later_followups |= !result_is_error(client->last_result);
+        return true;
     case EXPECT_BARRIER:
         client->has_reached_barrier = true;
         return true;
@@ -90,7 +93,7 @@ static inline void move_on(struct client *client)
     bool is_following_up = next && (next->kind == EXPECT_OWN_SELECT ||
                                     (next->kind == EXPECT_STEP && step_is_followup(expected_step(next))));
     bool is_repairing = buffer_length(&client->repairs) || (client->is_holding && client->errands);
-    hold_output(client, is_following_up || is_repairing);
+    hold_output(client, is_following_up || is_repairing || client->awaits_later_followups);
 }
 
 static inline void finish_command(struct client *client, struct expectation *expectation, enum result result)
@@ -157,7 +160,8 @@ static inline bool open_frame(struct client *client, struct slice input)
         link->fate = FRAME_CONFIRM;
     } else if (pubsub == PUBSUB_PUSH || !expected || is_monitor_line(client, input)) {
         link->fate = FRAME_PUSH;
-    } else if (expected->kind == EXPECT_STEP || expected->kind == EXPECT_OWN_SELECT) {
+    } else if (expected->kind == EXPECT_STEP || expected->kind == EXPECT_OWN_SELECT ||
+               expected->kind == EXPECT_OWN_HANDSHAKE) {
         link->fate = FRAME_OWN;
     } else if (expected->kind == EXPECT_EXEC && type == '*' && result == RESULT_VALUE) {
         return open_exec(client, expected, input);
@@ -231,6 +235,9 @@ static void close_collected_frame(struct client *client, enum frame_fate fate)
         followups_hear(client, expected, frame, link->frame_result);
         discard(client, frame.length);
         pending_pop(&link->pending);
+        expected = pending_first(&link->pending);
+        client->awaits_later_followups &=
+            expected && expected->kind == EXPECT_STEP && step_is_followup(expected_step(expected));
         move_on(client);
     }
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "relay/conversation.h"
 #include "relay/followups.h"
+#include "relay/sharing.h"
 #include "relay/worker.h"
 #include "resp/writer.h"
 
@@ -115,10 +116,20 @@ static bool forward_request(struct client *client, const struct request *request
 
     struct plan *plan = &client->worker->plan;
     const struct command *command = command_find(request->arguments, request->count);
+    if (client->sharing && command && command->role == ROLE_QUIT) {
+        client->farewell = format_text("+OK\r\n");
+        client->takes_no_more = true;
+        return false;
+    }
+    if (client->sharing && !sharing_admit(client, command, request))
+        return false;
     make_plan(client, command, request, plan);
     if (plan->form == PLAN_WAIT || !preludes_are_ready(client, command, plan))
         return false;
     count(COUNTER_COMMANDS, 1);
+    if (client->sharing)
+        sharing_note_request(client, command, request);
+    followups_drop_repeats(client, command, plan);
     if (plan->shortfall)
         log_warning("%s", plan->shortfall);
 
@@ -180,6 +191,7 @@ void requests_forward(struct client *client)
             break;
     }
     preludes_finish_batch(client);
+    client->worker->last_write = NULL;
     if (client->is_tunnel)
         client->approved = buffer_length(in);
     send_approved(client);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "relay/trunk.h"
 
 enum {
     DRAIN_LIMIT_MS = 5000
@@ -14,6 +15,11 @@ void worker_note_change(struct client *client)
     if (!client->has_changed)
         TAILQ_INSERT_TAIL(&client->worker->changed, client, of_changed);
     client->has_changed = true;
+}
+
+void worker_note_channel_change(void *client)
+{
+    worker_note_change(client);
 }
 
 static void advance_changed_clients(struct worker *worker)
@@ -29,6 +35,7 @@ static void advance_changed_clients(struct worker *worker)
         client->has_changed = false;
         client_advance(client);
     }
+    trunks_flush(worker);
     request_trim(&worker->request);
     plan_release(&worker->plan);
 }
@@ -40,6 +47,7 @@ static void run(void *context)
         event_base_loop(worker->base, EVLOOP_ONCE);
         advance_changed_clients(worker);
     }
+    trunks_close(worker, true);
     request_release(&worker->request);
 }
 
@@ -73,24 +81,27 @@ void worker_start(struct worker *worker)
     thread_start(&worker->thread, "worker", run, worker);
 }
 
-void worker_drain(struct worker *worker)
+void worker_drain(void *context)
 {
+    struct worker *worker = context;
     worker->is_draining = true;
     worker->drain_deadline_ms = clock_steady_ms() + DRAIN_LIMIT_MS;
     event_add(worker->drain_timer, &DRAIN_TICK);
     drain_more(-1, 0, worker);
 }
 
-void worker_review_clients(struct worker *worker)
+void worker_review_clients(void *context)
 {
+    struct worker *worker = context;
     struct client *client = NULL;
     LIST_FOREACH (client, &worker->clients, of_worker) {
-        if (channel_is_open(&client->link.channel) &&
+        if ((channel_is_open(&client->link.channel) || client->sharing) &&
             client->link.generation != upstream_status(client->upstream).generation) {
             client_drop_link(client, CLOSE_MOVED);
             worker_note_change(client);
         }
     }
+    trunks_close(worker, false);
 }
 
 void worker_free(struct worker *worker)

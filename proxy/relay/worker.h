@@ -18,6 +18,10 @@ struct worker {
 
     LIST_HEAD(, client) clients;
     TAILQ_HEAD(, client) changed;
+    _Atomic size_t client_count; /* with those that are on their way to it */
+    struct trunk *trunks;
+    struct buffer unflushed_trunks;
+    unsigned next_lane;
     bool is_draining;
     struct event *drain_timer;
     int64_t drain_deadline_ms;
@@ -26,17 +30,21 @@ struct worker {
     struct request request;
     struct plan plan;
     struct prelude_batch batch;
+    const struct command
+        *last_write; /* the previous command of this burst, if its follow-ups could be taken back */
+    uint64_t last_write_id;
 };
 
 struct worker *worker_new(const struct surroundings *surroundings);
 
 void worker_start(struct worker *worker);
 
-/* On the worker's thread: lets its clients finish what is in flight, closes them, and ends the thread. */
-void worker_drain(struct worker *worker);
+/* These two are letters to the worker.
+ * The first lets its clients finish what is in flight, closes them, and ends the thread. */
+void worker_drain(void *context);
 
-/* On the worker's thread: closes the clients whose server has been replaced. */
-void worker_review_clients(struct worker *worker);
+/* The second closes the clients whose server has been replaced. */
+void worker_review_clients(void *context);
 
 /* Waits for the thread to end. */
 void worker_free(struct worker *worker);
@@ -44,3 +52,4 @@ void worker_free(struct worker *worker);
 /* Has client_advance() called at the end of this pass, so that one write carries all that the pass produced.
  */
 void worker_note_change(struct client *client);
+void worker_note_channel_change(void *client);

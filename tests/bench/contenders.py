@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ SERVERS = Path.home() / ".cache/ttlguard/servers"
 TTL_S = 3600
 RULE_COUNT = 50
 KEY_PREFIX = f"app{RULE_COUNT}:"  # the last rule's
-MAX_CLIENTS = 9900
+MAX_CLIENTS = 9900  # what 20,000 descriptors allow
 LONG_TIMEOUT_S = 600
 
 
@@ -29,6 +30,7 @@ class Contender:
     configuration: str = ""
     version_flag: str = "--version"
     sets_expiry: bool = False  # so its clients ask for none
+    transport: str = "tcp"  # how clients reach it: tcp, unix or tls
     scale: float = 1  # of the data, for loads that have any
 
 
@@ -47,23 +49,31 @@ bench:
 """,
 )
 
-HAPROXY = Contender(
-    "HAProxy",
-    program="haproxy",
-    arguments=f"-db -n {MAX_CLIENTS} -f {{file}}",
-    configuration="""\
+TTLGUARD_LISTENS = {
+    "tcp": "{host}:{port}",
+    "unix": "['unix:{folder}/proxy.sock', '{host}:{port}']",
+    "tls": "{{address: '{host}:{port}', tls: {{cert: {folder}/both.pem}}}}",
+}
+HAPROXY_BINDS = {
+    "tcp": "{host}:{port}",
+    "unix": "{folder}/proxy.sock,{host}:{port}",
+    "tls": "{host}:{port} ssl crt {folder}/both.pem",
+}
+
+
+def haproxy(transport: str = "tcp") -> Contender:
+    configuration = f"""\
 global
   nbthread 1
 listen bench
   mode tcp
-  bind {host}:{port}
+  bind {HAPROXY_BINDS[transport]}
   timeout connect 10s
   timeout client 1h
   timeout server 1h
-  server redis {host}:{server_port}
-""",
-    version_flag="-v",
-)
+  server redis {{host}}:{{server_port}}
+"""
+    return Contender("HAProxy", "haproxy", f"-db -n {MAX_CLIENTS} -f {{file}}", configuration, "-v", transport=transport)
 
 
 def ttlguard(
@@ -73,16 +83,19 @@ def ttlguard(
     rule: str = f"ttl: {TTL_S}",
     top_level: str = "audit: off",
     upstream: str = "",
+    transport: str = "tcp",
 ) -> Contender:
     """Its last rule is the one for KEY_PREFIX. The last two arguments add keys to those mappings."""
     numbers = [*range(RULE_COUNT + 1, RULE_COUNT + rules), RULE_COUNT]
     lines = [f"- {{match: '{pattern.format(n=n)}', {rule}}}" for n in numbers]
     literal = "\n".join([top_level, "rules:", *lines]).replace("{", "{{").replace("}", "}}")
-    addresses = "listen: {host}:{port}\nadmin: {host}:{spare_port}\nupstream:\n  url: {host}:{server_port}\n"
-    return Contender(name, "ttlguard", "run -c {file}", f"{addresses}  {upstream}\n{literal}\n", sets_expiry=True)
+    addresses = f"listen: {TTLGUARD_LISTENS[transport]}\n" + "admin: {host}:{spare_port}\nupstream:\n  url: {host}:{server_port}\n"
+    return Contender(name, "ttlguard", "run -c {file}", f"{addresses}  {upstream}\nthreads: 1\n{literal}\n", sets_expiry=True, transport=transport)
 
 
+HAPROXY = haproxy()
 TTLGUARD = ttlguard()
+SHARED = ttlguard("ttlguard, share", upstream="share: 1")
 CONTENDERS = (DIRECT, TWEMPROXY, HAPROXY, TTLGUARD)
 
 
@@ -120,10 +133,17 @@ class Stage:
     server: Service
     proxy: Service | None
     client_cores: Sequence[int]
+    folder: str
+    start_ms: float  # until the proxy listened
 
     @property
     def entrance(self) -> Service:
         return self.proxy or self.server
+
+    @property
+    def client_address(self) -> str:
+        tcp = f"{HOST}:{self.entrance.port}"
+        return {"tcp": tcp, "unix": f"unix:{self.folder}/proxy.sock", "tls": f"tls:{tcp}"}[self.contender.transport]
 
     def ask_server(self, *words: str) -> str:
         cli = [self.programs.find("redis-cli"), "-h", HOST, "-p", str(self.server.port)]
@@ -137,6 +157,11 @@ class Stage:
             raise BenchError(f"{self.contender.name} left no keys, or some without expiry:\n{keyspace}")
 
 
+def _make_certificate(file: Path) -> None:
+    options = f"-x509 -newkey rsa:2048 -nodes -subj /CN=bench -addext subjectAltName=IP:{HOST} -keyout - -out -"
+    file.write_text(output_of(["openssl", "req", *options.split()]))
+
+
 @contextmanager
 def stage(programs: Programs, contender: Contender, proxy_alone: bool) -> Iterator[Stage]:
     """With `proxy_alone`, the last core is the proxy's and the rest go to the server and the clients."""
@@ -148,15 +173,19 @@ def stage(programs: Programs, contender: Contender, proxy_alone: bool) -> Iterat
         port = free_port()
         command = [programs.find("redis-server"), "--bind", HOST, "--port", str(port)]
         server = stack.enter_context(serving([*command, "--dir", folder, "--save", "", "--enable-debug-command", "local"], port, other_cores))
-        proxy = None
+        proxy, start_ms = None, 0.0
         if contender.program:
             port = spare_port = free_port()
             while spare_port == port:
                 spare_port = free_port()
             file = Path(folder, "proxy.conf")
-            values = dict(host=HOST, port=port, server_port=server.port, spare_port=spare_port, file=file)
+            values = dict(host=HOST, port=port, server_port=server.port, spare_port=spare_port, file=file, folder=folder)
+            if contender.transport == "tls":
+                _make_certificate(Path(folder, "both.pem"))
             file.write_text(contender.configuration.format_map(values))
             arguments = [word.format_map(values) for word in contender.arguments.split()]
             command = [programs.find(contender.program), *arguments]
+            start = time.monotonic()
             proxy = stack.enter_context(serving(command, port, proxy_cores))
-        yield Stage(programs, contender, server, proxy, other_cores)
+            start_ms = (time.monotonic() - start) * 1000
+        yield Stage(programs, contender, server, proxy, other_cores, folder, start_ms)

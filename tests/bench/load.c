@@ -3,9 +3,10 @@
  *
  *   load ADDRESS OPERATIONS CONNECTIONS PIPELINE KEYS RECONNECT GREETING OPERATION
  *
- * GREETING and OPERATION are files of RESP commands. The greeting opens each connection. Every run of twelve
- * # in the operation becomes its random number. Prints operations per second, and the median and 99th
- * percentile of a round trip in microseconds. Any error reply ends it with status 1. */
+ * ADDRESS may start with tls:, and SSL_CERT_FILE then names what to trust. GREETING and OPERATION are files
+ * of RESP commands. The greeting opens each connection. Every run of twelve # in the operation becomes its
+ * random number. Prints operations per second, and the median and 99th percentile of a round trip in
+ * microseconds. Any error reply ends it with status 1. */
 #include <stdio.h>
 #include <sys/epoll.h>
 
@@ -14,6 +15,7 @@
 #include "config/file.h"
 #include "net/socket.h"
 #include "net/stream.h"
+#include "net/tls.h"
 #include "resp/reply.h"
 #include "resp/request.h"
 
@@ -43,6 +45,7 @@ static struct endpoints endpoints;
 static struct script greeting, operation;
 static long rounds_left, pipeline, keys, reconnects;
 static int poller;
+static struct tls *tls;
 
 static _Noreturn void die(const char *message, struct slice detail)
 {
@@ -101,6 +104,11 @@ static void start_round(struct connection *connection)
         struct epoll_event interest = {.events = EPOLLIN | EPOLLOUT | EPOLLET, .data.ptr = connection};
         if (epoll_ctl(poller, EPOLL_CTL_ADD, connection->stream.fd, &interest))
             die("cannot connect", SLICE(""));
+        if (tls)
+            connection->stream.tls = tls_begin(tls, connection->stream.fd, "127.0.0.1");
+        for (enum io io; tls && (io = stream_shake_hands(&connection->stream)) != IO_DONE;)
+            if (io == IO_ENDED)
+                die("TLS failed", SLICE(""));
         queue(connection, &greeting);
     }
     for (long i = 0; i < pipeline; i++)
@@ -110,7 +118,7 @@ static void start_round(struct connection *connection)
 
 static void receive(struct connection *connection)
 {
-    for (size_t got = READ_SIZE; got == READ_SIZE && connection->awaited;) {
+    for (size_t got = READ_SIZE; (tls ? got : got == READ_SIZE) && connection->awaited;) {
         size_t before = buffer_length(&connection->in);
         if (stream_read(&connection->stream, &connection->in, READ_SIZE) == IO_ENDED)
             die("the connection was closed", SLICE(""));
@@ -134,6 +142,10 @@ static int compare_times(const void *a, const void *b)
 int main(int argc, char **argv)
 {
     struct address address;
+    if (argc > 1 && slice_starts_with(slice_of(argv[1]), SLICE("tls:"))) {
+        tls = tls_new(&(struct tls_files){0}, false, NULL);
+        argv[1] += strlen("tls:");
+    }
     if (argc != 9 || address_parse(argv[1], 0, &address) || socket_resolve(&address, &endpoints))
         die("see the top of load.c for the arguments", SLICE(""));
     long connection_count = strtol(argv[3], NULL, 10);

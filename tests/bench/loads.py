@@ -1,16 +1,22 @@
 """The kinds of work that a contender is given, and the figures that each yields."""
 
 import json
+import os
+import re
+import signal
+import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from enum import Enum
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Protocol
 
 from contenders import KEY_PREFIX, LONG_TIMEOUT_S, TTL_S, Stage
-from processes import HOST, BenchError, output_of, pinned
+from processes import BenchError, output_of, pinned
 
 IDLE_S = 5
 KEY_COUNT = 100_000
@@ -24,6 +30,9 @@ class Metric(Enum):
     SERVER_CPU = "Server CPU, ns/operation"
     P50 = "Median latency, µs"
     P99 = "99th percentile, µs"
+    START = "Start-up, ms"
+    RELOAD = "Reload, ms"
+    SCRAPE = "Scrape, ms"
     SCAN_RATE = "Keys/s"
     REAP_TIME = "From the deadline to the last removal, ms"
     LONGEST_CALL = "Longest call on the server, µs"
@@ -62,18 +71,23 @@ class Traffic:
     reconnects: bool = False
     prepare: str = ""  # run once, on the server
     leaves_volatile_keys: bool = True
+    script: str = ""  # loaded first; HASH stands for its hash
+    bystanders: int = 0  # clients that send `bystander_command` once and then only read
+    bystander_command: str = "PING"
 
     def measure(self, stage: Stage, share: float) -> Figures:
         operations = max(1, round(self.operations * share / self.pipeline)) * self.pipeline
         if self.prepare:
             stage.ask_server("EVAL", self.prepare, "0")
         watched = {Metric.SERVER_CPU: stage.server, **({Metric.PROXY_CPU: stage.proxy} if stage.proxy else {})}
-        with tempfile.TemporaryDirectory() as folder:
+        sha = stage.ask_server("SCRIPT", "LOAD", self.script).strip()
+        commands = self.operation.replace("HASH", sha)
+        with tempfile.TemporaryDirectory() as folder, self._bystanders(stage, share):
             greeting, operation = Path(folder, "greeting"), Path(folder, "operation")
             greeting.write_bytes(encode(self.greeting))
-            operation.write_bytes(encode(self.operation + ("" if stage.contender.sets_expiry else self.own_expiry)))
+            operation.write_bytes(encode(commands + ("" if stage.contender.sets_expiry else self.own_expiry)))
             sizes = [operations, self.connections, self.pipeline, self.keys, int(self.reconnects)]
-            client = [stage.programs.find("load"), f"{HOST}:{stage.entrance.port}", *map(str, [*sizes, greeting, operation])]
+            client = ["env", f"SSL_CERT_FILE={stage.folder}/both.pem", stage.programs.find("load"), stage.client_address, *map(str, [*sizes, greeting, operation])]
             before = {metric: service.cpu_ns() for metric, service in watched.items()}
             report = output_of(pinned(client, stage.client_cores), LONG_TIMEOUT_S)
         figures = {metric: (watched[metric].cpu_ns() - start) / operations for metric, start in before.items()}
@@ -83,6 +97,40 @@ class Traffic:
         if self.leaves_volatile_keys:
             stage.check_every_key_expires()
         return figures
+
+    @contextmanager
+    def _bystanders(self, stage: Stage, share: float) -> Iterator[None]:
+        count = round(self.bystanders * share * stage.contender.scale)
+        with ExitStack() as stack:
+            for _ in range(count):
+                connection = stack.enter_context(stage.entrance.connect())
+                connection.sendall(encode(self.bystander_command))
+                connection.recv(1024)
+                if "SUBSCRIBE" in self.bystander_command:
+                    connection.setblocking(True)
+                    reader = stack.enter_context(subprocess.Popen("cat", stdin=connection.fileno(), stdout=subprocess.DEVNULL))
+                    stack.callback(reader.kill)
+            yield
+
+
+@dataclass(frozen=True)
+class Reload:
+    """The time that the rules take: to start, to reload on SIGHUP, and to list in a scrape."""
+
+    def measure(self, stage: Stage, share: float) -> Figures:
+        admin = re.findall(r"admin: (.*)", Path(stage.folder, "proxy.conf").read_text())[0]
+        time.sleep(0.2)
+        start = time.monotonic()
+        os.kill(stage.entrance.pid, signal.SIGHUP)
+        with closing(HTTPConnection(admin)) as connection:
+            connection.request("GET", "/healthz")  # the same thread answers, so this waits for the reload
+            connection.getresponse().read()
+            elapsed = time.monotonic() - start
+            connection.request("GET", "/metrics")
+            if b"ttlguard_reloads_total 1" not in connection.getresponse().read():
+                raise BenchError("the reload did not happen")
+        scrape = time.monotonic() - start - elapsed
+        return {Metric.START: stage.start_ms, Metric.RELOAD: elapsed * 1000, Metric.SCRAPE: scrape * 1000}
 
 
 @dataclass(frozen=True)

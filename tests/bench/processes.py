@@ -62,7 +62,7 @@ def _starts_listening(process: "subprocess.Popen[bytes]", service: Service) -> b
             service.connect().close()
             return True
         except ConnectionRefusedError:
-            time.sleep(0.02)
+            time.sleep(0.002)
     return False
 
 

@@ -1,9 +1,22 @@
 """What is measured, and what ttlguard aims for. A new benchmark is a new row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from contenders import CONTENDERS, HAPROXY, KEY_PREFIX, TTL_S, TTLGUARD, TWEMPROXY, Contender, ttlguard
-from loads import KEY, VALUE, Audit, IdleClients, Load, Members, Metric, Traffic
+from contenders import (
+    CONTENDERS,
+    DIRECT,
+    HAPROXY,
+    KEY_PREFIX,
+    MAX_CLIENTS,
+    SHARED,
+    TTL_S,
+    TTLGUARD,
+    TWEMPROXY,
+    Contender,
+    haproxy,
+    ttlguard,
+)
+from loads import KEY, VALUE, Audit, IdleClients, Load, Members, Metric, Reload, Traffic
 
 
 @dataclass(frozen=True)
@@ -55,27 +68,123 @@ AUDIT_MEMORY = Target(Metric.PEAK_MEMORY, 64 * 1024)
 RANDOM_NAME = "redis.sha1hex(i):gsub('%d',{['0']=':',['1']='/',['2']='-',['3']='g',['4']='h',['5']='i',['6']='_'})..''"
 FILL = "for i=1,1000000 do redis.call('setex','filler:'..i,3600,i) end"
 
+IDLE_CLIENTS = MAX_CLIENTS - 100
+ALONE = replace(ttlguard("without them"), scale=0)
+MSET_KEYS = [f"{KEY}:{n}" for n in range(100)]
+FILL_KEYS = f"for i=0,99999 do redis.call('setex',string.format('{KEY_PREFIX}%012d',i),3600,'{VALUE}') end"
+FILL_LIST = "for i=1,10000 do redis.call('rpush','list','element'..i) end redis.call('expire','list',3600)"
+EXPIRE = f"; EXPIRE {KEY} {TTL_S} NX"
+
+
+def wide(name: str, title: str, load: Load, subject: Contender = TTLGUARD) -> Suite:
+    """No target; the ratio shows where to look next."""
+    return Suite(name, title, load, (), (haproxy(subject.transport), subject))
+
+
 SUITES = (
     Suite(
         "pipelined",
         "50 connections, pipeline 32, the proxy alone on a core",
         Traffic(3_200_000),
-        (Target(Metric.PROXY_CPU, 0.5, TWEMPROXY),),
+        (Target(Metric.PROXY_CPU, 0.25, TWEMPROXY), Target(Metric.PROXY_CPU, 1.15, HAPROXY)),
+        (DIRECT, TWEMPROXY, HAPROXY, SHARED, TTLGUARD),
         proxy_alone=True,
     ),
-    Suite("unpipelined", "50 connections, no pipeline", Traffic(300_000, pipeline=1)),
+    Suite(
+        "unpipelined",
+        "50 connections, no pipeline",
+        Traffic(300_000, pipeline=1),
+        (
+            Target(Metric.THROUGHPUT, 1, HAPROXY, TTLGUARD),
+            Target(Metric.THROUGHPUT, 1.1, TWEMPROXY),
+            Target(Metric.SERVER_CPU, 0.5, DIRECT),
+        ),
+        (*CONTENDERS, SHARED),
+    ),
+    Suite(
+        "reconnecting",
+        "A new connection for each request",
+        Traffic(20_000, pipeline=1, reconnects=True),
+        (Target(Metric.THROUGHPUT, 1.5, HAPROXY),),
+        (*CONTENDERS, SHARED),
+    ),
+    Suite(
+        "latency",
+        "One connection",
+        Traffic(40_000, connections=1, pipeline=1),
+        (Target(Metric.P50, 1, HAPROXY), Target(Metric.P99, 1, HAPROXY)),
+    ),
+    against_haproxy(
+        "large-values",
+        "1 MB values, written and read",
+        Traffic(1500, 8, 1, f"GET {KEY}; SET {KEY} {'v' * 1_000_000}", keys=50),
+    ),
+    against_haproxy(
+        "large-replies", "10,000-element replies", Traffic(4000, 8, 1, "LRANGE list 0 -1", "", prepare=FILL_LIST)
+    ),
     Suite(
         "idle",
-        "Idle clients that have each run one command",
-        IdleClients(clients=4000),
+        f"{IDLE_CLIENTS:,} idle clients that have each run one command",
+        IdleClients(IDLE_CLIENTS),
         (Target(Metric.CLIENT_MEMORY, 2048),),
+        (TWEMPROXY, HAPROXY, SHARED, TTLGUARD),
     ),
+    Suite(
+        "crowd",
+        "Active clients beside those idle ones",
+        Traffic(200_000, pipeline=1, bystanders=IDLE_CLIENTS),
+        (Target(Metric.THROUGHPUT, 0.95, ALONE),),
+        (ALONE, TTLGUARD),
+    ),
+    wide("get", "Pipelined GET", Traffic(2_400_000, operation=f"GET {KEY}", own_expiry="", prepare=FILL_KEYS)),
+    wide("mget", "MGET of 100 keys", Traffic(80_000, 50, 4, f"MGET {' '.join([KEY] * 100)}", "", prepare=FILL_KEYS)),
+    wide(
+        "mset",
+        "MSET of 100 keys; HAProxy's client sends the EXPIREs itself",
+        Traffic(
+            20_000,
+            pipeline=4,
+            operation="MSET " + " ".join(f"{key} {VALUE}" for key in MSET_KEYS),
+            own_expiry="".join(f"; EXPIRE {key} {TTL_S} NX" for key in MSET_KEYS),
+            keys=1000,
+        ),
+    ),
+    wide("hot-key", "Pipelined INCR of one key", Traffic(2_400_000, operation=f"INCR {KEY}", own_expiry=EXPIRE, keys=1)),
+    wide("multi", "Pipelined MULTI", Traffic(800_000, operation=f"MULTI; INCR {KEY}; EXEC", own_expiry=EXPIRE)),
+    wide(
+        "evalsha",
+        "Pipelined EVALSHA",
+        Traffic(600_000, operation=f"EVALSHA HASH 1 {KEY}", own_expiry=EXPIRE, script="return redis.call('incr',KEYS[1])"),
+    ),
+    wide(
+        "own-window",
+        "Pipelined INCR and the application's own EXPIRE NX",
+        Traffic(400_000, operation=f"INCR {KEY}; EXPIRE {KEY} 60 NX", own_expiry=""),
+    ),
+    wide(
+        "pubsub",
+        "PUBLISH to 20 subscribers",
+        Traffic(
+            300_000, 8, 32, f"PUBLISH news {VALUE}", "",
+            leaves_volatile_keys=False, bystanders=20, bystander_command="SUBSCRIBE news",
+        ),
+    ),
+    wide("resp3", "Pipelined SET in RESP3", Traffic(1_600_000, greeting="HELLO 3")),
+    wide("tls", "Pipelined SET over TLS", Traffic(1_600_000), ttlguard(transport="tls")),
+    wide("unix", "Pipelined SET over a Unix socket", Traffic(1_600_000), ttlguard(transport="unix")),
+    wide(
+        "observe",
+        "Pipelined SET in observe mode",
+        Traffic(1_600_000, own_expiry="", leaves_volatile_keys=False),
+        ttlguard(top_level="audit: off\nmode: observe"),
+    ),
+    Suite("reload", "Many rules", Reload(), (), (ttlguard("1,000 rules", 1000), ttlguard("10,000 rules", 10_000))),
     many_rules("prefixes", "app{n}:*"),
     many_rules("infixes", "*p{n}:*"),
     against_haproxy(
         "incr",
         "Pipelined INCR; HAProxy's client sends the EXPIRE itself",
-        Traffic(1_600_000, operation=f"INCR {KEY}", own_expiry=f"; EXPIRE {KEY} {TTL_S} NX"),
+        Traffic(1_600_000, operation=f"INCR {KEY}", own_expiry=EXPIRE),
     ),
     against_haproxy(
         "hset",

@@ -57,7 +57,7 @@ int main(int argc, char **argv)
         } else if (option == 's' && strchr(optarg, '=') && server_count < MAX_SERVERS) {
             char *folder = optarg;
             const char *name = strsep(&folder, "=");
-            servers[server_count++] = (struct server_version){name, folder};
+            servers[server_count++] = (struct server_version){name, folder, strstr(name, "+shared")};
         } else {
             fail("%s", USAGE);
         }

@@ -17,6 +17,25 @@ static const char *find_line(const char *text, struct slice start)
     return NULL;
 }
 
+/* For an `upstream` on one line, which is how scenarios write it. */
+static void add_sharing(struct buffer *file)
+{
+    const char *text = buffer_text(file);
+    const char *value = find_line(text, SLICE("upstream: "));
+    if (!value || strstr(text, "share:"))
+        return;
+    size_t at = (size_t)(value - text);
+    if (*value == '{') {
+        buffer_insert(file, at + 1, SLICE("share: 1, "));
+    } else {
+        const char *quote = *value == '\'' ? "" : "'";
+        char *mapping =
+            format_text("{share: 1, url: %s%.*s%s} # ", quote, (int)strcspn(value, "\n"), value, quote);
+        buffer_insert(file, at, slice_of(mapping));
+        free(mapping);
+    }
+}
+
 void proxy_configure(const char *config, const struct server *server)
 {
     struct buffer file = {0};
@@ -33,6 +52,8 @@ void proxy_configure(const char *config, const struct server *server)
         else
             buffer_printf(&file, "%s\n", line);
     }
+    if (setting.server.shares)
+        add_sharing(&file);
     file_write(PROXY_CONFIG, buffer_slice(&file));
     free(defaults);
     buffer_release(&file);

@@ -2,6 +2,7 @@
  * Whatever a test starts ends with it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -13,6 +14,7 @@ enum {
 struct server_version {
     const char *name;
     const char *folder; /* holds redis-server and redis-cli */
+    bool shares;        /* the proxy in front of it is given `upstream.share` */
 };
 
 /* What the running test works with. Paths are absolute. */

@@ -114,7 +114,9 @@ bool dialogue_run(struct stage *stage, const char *line, long count)
     char *rest = line_cut(name, "> ");
     if (!rest || strchr(name, ' '))
         fail("this is neither a step nor configuration");
-    struct client *client = stage_client(stage, name);
+    char *numbered = stage_substitute(stage, name);
+    struct client *client = stage_client(stage, numbered);
+    free(numbered);
     bool holds = act(stage, client, rest) || converse(stage, client, rest, count);
     free(name);
     return holds;
