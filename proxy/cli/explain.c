@@ -161,6 +161,7 @@ enum exit_status cli_explain(const struct options *options)
         .wall_ms = clock_wall_ms(),
         .random = (uint64_t)clock_steady_us(),
         .can_delay = true,
+        .unsettled = &(struct key_set){{0}},
         .db = options->db < 0 ? 0 : options->db,
     };
     struct buffer out = {0};

@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -13,15 +14,18 @@ enum {
     OWNER_SHIFT = 32,
     FINGERPRINT_SHIFT = 34,
     TICK_MS = 64,
+    HUGE_PAGE = 2 * 1024 * 1024,
 };
 
-static alignas(64) _Atomic uint64_t table[BUCKETS][WAYS];
+static alignas(HUGE_PAGE) _Atomic uint64_t table[BUCKETS][WAYS];
 
 /* Random, so that nobody can craft keys that collide. */
 static uint64_t seed;
 
-__attribute__((constructor)) static void choose_seed(void)
+__attribute__((constructor)) static void prepare(void)
 {
+    /* Entries are reached at random, so small pages would make nearly each one a miss in the TLB too. */
+    madvise(table, sizeof table, MADV_HUGEPAGE);
     if (getrandom(&seed, sizeof seed, 0) < 0)
         abort();
 }

@@ -5,16 +5,36 @@
 #include "policy/policy.h"
 #include "policy/step.h"
 
+/* A set of ledger ids that may hold a few more than were added. Zeroed, it is empty. */
+struct key_set {
+    uint64_t words[4];
+};
+
+static inline uint64_t key_set_bits(uint64_t id)
+{
+    return UINT64_C(1) << (id >> 20 & 63) | UINT64_C(1) << (id >> 26 & 63) | UINT64_C(1) << (id >> 32 & 63);
+}
+
+static inline void key_set_add(struct key_set *set, uint64_t id)
+{
+    set->words[id % 4] |= key_set_bits(id);
+}
+
+static inline bool key_set_may_hold(const struct key_set *set, uint64_t id)
+{
+    return !(key_set_bits(id) & ~set->words[id % 4]);
+}
+
 /* All that a plan may depend on, besides the command and the ledger. */
 struct situation {
     const struct policy *policy;
     unsigned features;
     int db;
     bool in_cluster, in_transaction;
-    bool is_asking;       /* no command may go between the last one and this */
-    bool may_have_strays; /* earlier in this transaction, a key left its rule */
-    uint64_t unsettled;   /* plan_key_bit() of every key whose steps are still unanswered */
-    int64_t now_ms;       /* steady */
+    bool is_asking;                  /* no command may go between the last one and this */
+    bool may_have_strays;            /* earlier in this transaction, a key left its rule */
+    const struct key_set *unsettled; /* every key whose steps are still unanswered */
+    int64_t now_ms;                  /* steady */
     int64_t wall_ms;
     uint64_t random;
     bool can_delay;     /* ttlguard's own connection is there for what has to be done later */
@@ -39,11 +59,6 @@ struct plan {
     struct buffer answer;                         /* at most one STEP_ANSWER */
     const char *shortfall; /* why the rules cannot be fully met, and the cure; for the log */
 };
-
-static inline uint64_t plan_key_bit(uint64_t id)
-{
-    return UINT64_C(1) << (id >> 20 & 63);
-}
 
 /* Empties the plan: the command goes as written. */
 static inline void plan_reset(struct plan *plan)

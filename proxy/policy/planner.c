@@ -82,7 +82,7 @@ bool planner_can_consult(struct planner *planner, uint64_t id)
 {
     if (planner->situation->is_pretending)
         return false;
-    if (planner->situation->unsettled & plan_key_bit(id))
+    if (key_set_may_hold(planner->situation->unsettled, id))
         planner->plan->form = PLAN_WAIT;
     return planner->plan->form != PLAN_WAIT;
 }

@@ -8,7 +8,7 @@
 
 #include <sys/queue.h>
 
-#include "command/command.h"
+#include "policy/plan.h"
 #include "relay/link.h"
 #include "resp/request.h"
 
@@ -49,8 +49,8 @@ struct transaction {
     bool has_select, has_recall;
     int db; /* where its next command will run */
     uint32_t length;
-    uint64_t unsettled;      /* its notes' keys, which become the client's at EXEC */
-    struct pending elements; /* what EXEC's reply will hold */
+    struct key_set unsettled; /* its notes' keys, which become the client's at EXEC */
+    struct pending elements;  /* what EXEC's reply will hold */
     struct buffer preludes;
     struct buffer steps; /* its follow-ups */
 };
@@ -101,9 +101,9 @@ struct client {
     struct request_progress progress;
     size_t approved; /* bytes at the front of the input that go to the server as they are */
     struct transaction transaction;
-    uint64_t unsettled; /* see struct situation */
-    bool awaits_reply;  /* a reply decides how to plan the next command */
-    bool awaits_ledger; /* the next command needs the unsettled steps answered */
+    struct key_set unsettled; /* see struct situation */
+    bool awaits_reply;        /* a reply decides how to plan the next command */
+    bool awaits_ledger;       /* the next command needs the unsettled steps answered */
     bool awaits_trunk;
     bool trusts_multi; /* MULTI has worked as this user, so there is no need to wait for it */
     enum prelude_rights prelude_rights; /* as this user */

@@ -169,7 +169,8 @@ static void expect_exec(struct client *client, struct plan *plan)
                  (struct expectation){.kind = EXPECT_EXEC_END, .is_awaited = transaction->has_select});
     client->awaits_reply = transaction->has_select;
     client->is_watching = false;
-    client->unsettled |= transaction->unsettled;
+    for (size_t i = 0; i < COUNT_OF(client->unsettled.words); i++)
+        client->unsettled.words[i] |= transaction->unsettled.words[i];
     buffer_move(&plan->after, &transaction->steps, buffer_length(&transaction->steps));
     transaction_release(transaction);
 }

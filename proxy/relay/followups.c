@@ -50,49 +50,6 @@ void followups_add(struct client *client, const struct buffer *steps)
     }
 }
 
-/* Returns whether the queue ends with these steps, and how long they are there and in the output. */
-static bool were_just_sent(const struct pending *pending, const struct buffer *steps, size_t *queued,
-                           size_t *sent)
-{
-    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
-        *queued += sizeof(struct expectation) + step_record(step).length;
-        *sent += step->length;
-    }
-    if (*queued >= buffer_length(&pending->entries))
-        return false;
-    struct slice tail =
-        slice_from(buffer_slice(&pending->entries), buffer_length(&pending->entries) - *queued);
-    for (const struct step *step = steps_first(steps); step; step = steps_next(steps, step)) {
-        tail = slice_from(tail, sizeof(struct expectation));
-        if (!slice_starts_with(tail, step_record(step)))
-            return false;
-        tail = slice_from(tail, step_record(step).length);
-    }
-    return true;
-}
-
-/* It is the last that must stay, since the key may be deleted and made again between two writes. */
-void followups_drop_repeats(struct client *client, const struct command *command, const struct plan *plan)
-{
-    struct worker *worker = client->worker;
-    const struct step *first = steps_first(&plan->after);
-    bool is_plain = first && command && command->effect == EFFECT_CREATES && !command->role &&
-                    !client->transaction.is_open && !client->is_watching &&
-                    !buffer_length(&client->postponed) && !buffer_length(&plan->preludes) &&
-                    !buffer_length(&plan->before) && !buffer_length(&plan->notes);
-    size_t queued = 0;
-    size_t sent = 0;
-    if (is_plain && command == worker->last_write && first->id == worker->last_write_id &&
-        were_just_sent(&client->link.pending, &plan->after, &queued, &sent)) {
-        struct link *link = &client->link;
-        buffer_truncate(&link->channel.out, buffer_length(&link->channel.out) - sent);
-        buffer_truncate(&link->pending.entries, buffer_length(&link->pending.entries) - queued);
-        pending_push(&link->pending, (struct expectation){.kind = EXPECT_HOLD});
-    }
-    worker->last_write = is_plain ? command : NULL;
-    worker->last_write_id = is_plain ? first->id : 0;
-}
-
 static void send_select(struct client *client, int db)
 {
     struct buffer *out = &client->link.channel.out;

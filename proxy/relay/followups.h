@@ -8,11 +8,8 @@
 static inline void followups_expect(struct client *client, struct pending *pending, const struct step *step)
 {
     pending_push_step(pending, step);
-    ledger_prefetch(step->id);
-    if (pending == &client->link.pending)
-        client->unsettled |= plan_key_bit(step->id);
-    else
-        client->transaction.unsettled |= plan_key_bit(step->id);
+    key_set_add(pending == &client->link.pending ? &client->unsettled : &client->transaction.unsettled,
+                step->id);
 }
 
 /* These two send at once. */
@@ -21,10 +18,6 @@ void followups_send(struct client *client, const struct buffer *steps);
 
 /* Sends the steps that follow a command, or keeps them for after its transaction or its reply. */
 void followups_add(struct client *client, const struct buffer *steps);
-
-/* Call before each command is forwarded. If it is a write whose follow-ups are those of the command just
- * before it, takes the earlier ones back. */
-void followups_drop_repeats(struct client *client, const struct command *command, const struct plan *plan);
 
 /* Goes on with the deferred steps. Call when nothing else is pending. */
 void followups_run_deferred(struct client *client);

@@ -77,12 +77,32 @@ static inline void pending_push_step(struct pending *pending, const struct step 
     buffer_append(&pending->entries, step_record(step));
 }
 
+static inline size_t expectation_size(const struct expectation *expectation)
+{
+    return sizeof *expectation +
+           (expectation->kind == EXPECT_STEP ? step_record(expected_step(expectation)).length : 0);
+}
+
 /* The entry stays readable until the next push. */
 static inline void pending_pop(struct pending *pending)
 {
-    const struct expectation *first = (const struct expectation *)buffer_data(&pending->entries);
-    size_t step_length = first->kind == EXPECT_STEP ? step_record(expected_step(first)).length : 0;
-    buffer_consume(&pending->entries, sizeof *first + step_length);
+    buffer_consume(&pending->entries,
+                   expectation_size((const struct expectation *)buffer_data(&pending->entries)));
+}
+
+/* Starts loading the ledger entries of the next steps, so that their cache misses overlap. */
+static inline void pending_prefetch(const struct pending *pending)
+{
+    enum {
+        MOST_BYTES = 8 * 1024
+    };
+    struct slice entries = buffer_slice(&pending->entries);
+    for (size_t at = 0; at < entries.length && at < MOST_BYTES;) {
+        const struct expectation *expectation = (const struct expectation *)(entries.data + at);
+        if (expectation->kind == EXPECT_STEP)
+            ledger_prefetch(expected_step(expectation)->id);
+        at += expectation_size(expectation);
+    }
 }
 
 static inline void pending_move_all(struct pending *to, struct pending *from)

@@ -291,6 +291,8 @@ static inline bool read_frame(struct client *client)
 void replies_receive(struct client *client)
 {
     struct link *link = &client->link;
+    if (buffer_length(&link->channel.in))
+        pending_prefetch(&link->pending);
     /* An errand may have come back. */
     if (client->is_holding && !client->errands)
         move_on(client);
@@ -305,7 +307,7 @@ void replies_receive(struct client *client)
 
     followups_request_repairs(client);
     if (!pending_first(&link->pending) && !client->errands) {
-        client->unsettled = 0;
+        client->unsettled = (struct key_set){{0}};
         client->awaits_ledger = false;
     }
 }

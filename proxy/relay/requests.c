@@ -90,7 +90,7 @@ static void make_plan(struct client *client, const struct command *command, cons
         .is_asking = client->is_asking,
         .in_transaction = transaction->is_open,
         .may_have_strays = transaction->has_recall,
-        .unsettled = client->unsettled,
+        .unsettled = &client->unsettled,
         .now_ms = client->worker->now_ms,
         .wall_ms = client->worker->wall_ms,
         .random = client->worker->random++,
@@ -101,6 +101,13 @@ static void make_plan(struct client *client, const struct command *command, cons
         plan_command(plan, &situation, command, request->arguments, request->count);
     else
         plan_unlisted_command(client, &situation, request, plan);
+    if (plan->form == PLAN_WAIT && lookback_offers_default(client, command, request)) {
+        situation.unsettled = &client->worker->lookback.unsettled;
+        plan_reset(plan);
+        plan_command(plan, &situation, command, request->arguments, request->count);
+        if (plan->form != PLAN_WAIT)
+            lookback_postpone_default(client, plan);
+    }
     client->awaits_ledger = plan->form == PLAN_WAIT && !client->errands;
 }
 
@@ -109,6 +116,7 @@ static bool forward_request(struct client *client, const struct request *request
 {
     if (!request->count) {
         discard_request(client, request);
+        client->worker->lookback.command = NULL;
         if (client->uses_reply_mode)
             conversation_expect_nothing(client);
         return true;
@@ -129,7 +137,7 @@ static bool forward_request(struct client *client, const struct request *request
     count(COUNTER_COMMANDS, 1);
     if (client->sharing)
         sharing_note_request(client, command, request);
-    followups_drop_repeats(client, command, plan);
+    lookback_drop_repeats(client, command, plan);
     if (plan->shortfall)
         log_warning("%s", plan->shortfall);
 
@@ -191,7 +199,7 @@ void requests_forward(struct client *client)
             break;
     }
     preludes_finish_batch(client);
-    client->worker->last_write = NULL;
+    client->worker->lookback.command = NULL;
     if (client->is_tunnel)
         client->approved = buffer_length(in);
     send_approved(client);

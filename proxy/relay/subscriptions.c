@@ -33,9 +33,11 @@ enum pubsub_frame subscriptions_classify(const struct conversation *conversation
     if (!reply_next_item(&rest, &header) ||
         (header.number > 0 && !reply_next_item(&rest, &first) && input.length < LONGEST_OPENING))
         return PUBSUB_UNCLEAR;
+    if (is_message(first.text))
+        return PUBSUB_PUSH;
     if (header.number == 3 && confirmed_command(first.text))
         return PUBSUB_CONFIRMATION;
-    return is_push || is_message(first.text) ? PUBSUB_PUSH : PUBSUB_NONE;
+    return is_push ? PUBSUB_PUSH : PUBSUB_NONE;
 }
 
 bool subscriptions_confirm(struct conversation *conversation, struct expectation *expected,

@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "net/listener.h"
 #include "policy/plan.h"
+#include "relay/lookback.h"
 #include "relay/preludes.h"
 #include "relay/relay.h"
 
@@ -30,9 +31,7 @@ struct worker {
     struct request request;
     struct plan plan;
     struct prelude_batch batch;
-    const struct command
-        *last_write; /* the previous command of this burst, if its follow-ups could be taken back */
-    uint64_t last_write_id;
+    struct lookback lookback;
 };
 
 struct worker *worker_new(const struct surroundings *surroundings);
