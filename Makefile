@@ -4,6 +4,9 @@
 # make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make test-threads     the system tests on four threads, under ThreadSanitizer
 # make test-clients     runs real client libraries and applications through it
+# make test-long        the differential test and the soak, for about DURATION seconds
+# make test-planted     shows that the differential test catches bugs
+# make fuzz             runs each of FUZZERS for DURATION seconds
 # make install          installs under PREFIX, within DESTDIR; `make deb` builds a Debian package
 # make lint             checks format and runs the static analysers
 # make bench            compares ttlguard with other proxies; options go in BENCH=...
@@ -11,6 +14,8 @@
 
 VERSION := 0.1.0
 BUILD ?= build
+DURATION ?= 600
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
@@ -33,7 +38,7 @@ prepare = scripts/packages.sh install build $(1) && \
 MAKEFLAGS += --no-print-directory
 SYSTEM_PROGRAMS := ttlguard system-tests test-module.so
 
-.PHONY: all run test unit system test-sanitized test-threads test-clients lint bench install deb clean packages-present
+.PHONY: all run test unit system test-sanitized test-threads test-clients test-long test-planted fuzz lint bench install deb clean packages-present
 all: $(BUILD)/ttlguard
 
 run:
@@ -53,7 +58,7 @@ system:
 	@scripts/test.sh $(BUILD) system $(TESTS)
 
 test-clients:
-	+@$(call prepare,server apps,$(SYSTEM_PROGRAMS))
+	+@$(call prepare,server test apps,$(SYSTEM_PROGRAMS))
 	@scripts/test.sh $(BUILD) clients $(TESTS)
 
 test-sanitized:
@@ -62,6 +67,18 @@ test-sanitized:
 test-threads:
 	@$(MAKE) system BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' \
 		TESTS="--config 'threads: 4' $(or $(TESTS),@system +shared)"
+
+test-long:
+	@$(MAKE) system TESTS='--long $(DURATION) $(or $(TESTS),differential soak)'
+
+test-planted:
+	@tests/planted-bugs.sh
+
+fuzz:
+	@scripts/packages.sh install build server fuzz
+	+@$(MAKE) -j$(shell nproc) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(addprefix $(BUILD)/fuzz/,$(FUZZERS))
+	@scripts/fuzz.sh $(BUILD)/fuzz $(DURATION) $(FUZZERS)
 
 lint:
 	@scripts/packages.sh install build test lint
@@ -108,6 +125,9 @@ $(BUILD)/system-tests: $(call objects,tests/harness/*.c tests/harness/scenario/*
 
 $(BUILD)/load: $(call objects,tests/bench/load.c proxy/base/*.c proxy/resp/*.c proxy/net/*.c proxy/config/file.c)
 	$(link)
+
+$(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/%: $(BUILD)/tests/fuzz/%.o $(call objects,proxy/*/*.c)
+	$(link) -fsanitize=fuzzer
 
 # Without CFLAGS: the server that loads it has no sanitizer.
 $(BUILD)/test-module.so: tests/harness/module/module.c

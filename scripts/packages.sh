@@ -23,6 +23,14 @@ test   check            library  check
 test   openssl          program  openssl
 test   iproute2         program  ip
 apps   python3-redis    python   redis
+apps   python3-rq       python   rq
+apps   python3-celery   python   celery
+apps   python3-django-redis python django_redis
+apps   ruby-sidekiq     program  sidekiq
+apps   php-cli          program  php
+apps   php-redis        php      redis
+fuzz   clang            program  clang
+fuzz   libclang-rt-dev  fuzzer   -
 apps   nodejs           program  node
 apps   npm              program  npm
 deb    dpkg-dev         program  dpkg-shlibdeps
@@ -45,6 +53,8 @@ is_present() {
     program) PATH=$PATH:/usr/sbin command -v "$2" >/dev/null ;;
     header) cc -E -include "$2" - </dev/null >/dev/null 2>&1 ;;
     python) /usr/bin/python3 -c "import $2" 2>/dev/null ;;
+    php) php -m 2>/dev/null | grep -x "$2" >/dev/null ;;
+    fuzzer) compgen -G "$(clang -print-resource-dir 2>/dev/null)/lib/*/libclang_rt.fuzzer*" >/dev/null ;;
     library) pkg-config --exists "$2" 2>/dev/null ;;
     esac
 }

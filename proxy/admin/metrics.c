@@ -219,6 +219,8 @@ void metrics_write(struct buffer *out, const struct admin_view *view)
         buffer_printf(out, "ttlguard_%s %" PRIu64 "\n", PLAIN_COUNTERS[counter].name, total_of(counter));
     }
     write_connections(out);
+    write_gauge(out, "buffered_bytes", "The storage of all buffers, which limits.buffered bounds.",
+                (double)buffer_bytes_held());
     write_gauge(out, "config_last_reload_successful",
                 "Whether the rules in force are those of the last reload.", !view->reload_failed);
     write_gauge(out, "config_needs_restart", "Whether the file holds a setting that only a restart applies.",

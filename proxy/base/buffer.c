@@ -1,6 +1,7 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -22,6 +23,20 @@ static _Thread_local struct spares {
     size_t bytes;
 } cache[LARGEST_CACHED_SHIFT + 1];
 
+/* It changes only when the allocator is called, which the caches make rare. */
+static _Atomic size_t bytes_held;
+
+size_t buffer_bytes_held(void)
+{
+    return atomic_load_explicit(&bytes_held, memory_order_relaxed);
+}
+
+static void free_block(char *block, size_t capacity)
+{
+    bytes_held -= capacity;
+    free(block);
+}
+
 static size_t capacity_for(size_t length)
 {
     return length <= 1 << SMALLEST_SHIFT ? 1 << SMALLEST_SHIFT
@@ -36,8 +51,10 @@ static struct spares *spares_of(size_t capacity)
 static char *take_block(size_t capacity)
 {
     struct spares *spares = spares_of(capacity);
-    if (!spares || !spares->first)
+    if (!spares || !spares->first) {
+        bytes_held += capacity;
         return must(malloc(capacity));
+    }
     struct spare *block = spares->first;
     spares->first = block->next;
     spares->bytes -= capacity;
@@ -55,7 +72,7 @@ void buffer_release(struct buffer *buffer)
         spares->first = block;
         spares->bytes += buffer->capacity;
     } else {
-        free(buffer->storage);
+        free_block(buffer->storage, buffer->capacity);
     }
     *buffer = (struct buffer){0};
 }
@@ -64,7 +81,7 @@ void buffer_drop_cache(void)
 {
     for (size_t shift = 0; shift < COUNT_OF(cache); shift++)
         while (cache[shift].first)
-            free(take_block((size_t)1 << shift));
+            free_block(take_block((size_t)1 << shift), (size_t)1 << shift);
 }
 
 static void relocate(struct buffer *buffer, size_t capacity)
@@ -87,6 +104,7 @@ void buffer_grow(struct buffer *buffer, size_t room)
         buffer->tail = length;
     } else if (buffer->capacity >= LARGEST_CACHED) {
         /* The allocator remaps a block of this size, so a huge value is never held twice. */
+        bytes_held += capacity_for(buffer->tail + room) - buffer->capacity;
         buffer->capacity = capacity_for(buffer->tail + room);
         buffer->storage = must(realloc(buffer->storage, buffer->capacity));
     } else {

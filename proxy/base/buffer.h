@@ -90,5 +90,8 @@ void buffer_trim(struct buffer *buffer);
 /* Empties the buffer and gives back its storage. */
 void buffer_release(struct buffer *buffer);
 
+/* The storage of all threads' buffers, and of their caches. */
+size_t buffer_bytes_held(void);
+
 /* Frees the calling thread's cache; for a thread that is about to end. */
 void buffer_drop_cache(void);

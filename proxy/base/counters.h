@@ -41,6 +41,7 @@
     X(MOVED, "server_moved") \
     X(TLS, "tls_failed") \
     X(PROTECTED, "protected_mode") \
+    X(LIMIT, "limit") \
     X(SHUTDOWN, "shutdown")
 
 /* What became of a write under a rule. X(identifier, label value) */

@@ -49,6 +49,8 @@ static struct buffer write_fixed_settings(const struct settings *settings)
     buffer_printf(&out, "%caudit %" PRId64 " %" PRId64 " %d", 0, settings->audit.interval_ms,
                   settings->audit.rate, settings->audit.repairs);
     buffer_printf(&out, "%cthreads %" PRId64, 0, settings->threads);
+    buffer_printf(&out, "%climits %" PRId64 " %zu %zu", 0, settings->limits.clients,
+                  settings->limits.request_bytes, settings->limits.buffered_bytes);
     buffer_printf(&out, "%cannounce %s", 0, settings->announce.name);
     buffer_printf(&out, "%cprotected_mode %d", 0, settings->is_protected);
     buffer_printf(&out, "%ctimezone %s", 0, settings->timezone);

@@ -7,6 +7,7 @@
 #include "config/document.h"
 #include "config/endpoints.h"
 #include "config/include.h"
+#include "config/limits.h"
 
 #define ZONE_FOLDER "/usr/share/zoneinfo"
 
@@ -70,6 +71,7 @@ static const struct key TOP_LEVEL_KEYS[] = {
     {"upstream", read_upstream, offsetof(struct top_level, settings), .fallback = DEFAULT_UPSTREAM},
     {"admin", read_admin, offsetof(struct top_level, settings), .fallback = DEFAULT_ADMIN},
     {"threads", read_threads, .offset = offsetof(struct top_level, settings.threads)},
+    {"limits", read_limits, offsetof(struct top_level, settings.limits), .fallback = "on"},
     {"announce", read_announce, .offset = offsetof(struct top_level, settings)},
     {"protected_mode", read_flag, offsetof(struct top_level, settings.is_protected), .fallback = "true"},
     {"timezone", read_timezone, offsetof(struct top_level, settings.timezone), .fallback = "UTC"},

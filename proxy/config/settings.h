@@ -52,6 +52,11 @@ struct audit_settings {
     bool repairs;
 };
 
+struct limits {
+    int64_t clients;
+    size_t request_bytes, buffered_bytes;
+};
+
 struct settings {
     struct listen_settings *listeners;
     size_t listener_count;
@@ -62,6 +67,7 @@ struct settings {
     bool admin_enabled;
     struct address admin;
     struct audit_settings audit;
+    struct limits limits;
     char *timezone;       /* as a value of TZ */
     struct policy policy; /* compiled */
 };

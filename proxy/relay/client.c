@@ -140,8 +140,12 @@ static void choose_what_to_read(struct client *client)
                               buffer_length(&client->channel.in) >= HIGH_WATER && !client_is_slow(client) &&
                               !is_blocked(client);
     channel_want_input(&client->channel, !server_is_slow && !has_enough_waiting);
+    /* Replies can take less room than the follow-ups that wait for them. */
+    bool is_worth_reading =
+        !client_is_slow(client) ||
+        buffer_length(&client->link.pending.entries) > HIGH_WATER + buffer_length(&client->channel.out) / 4;
     if (!client->sharing)
-        channel_want_input(link, !client_is_slow(client) && !client->errands);
+        channel_want_input(link, is_worth_reading && !client->errands);
 }
 
 static void advance_relaying(struct client *client)

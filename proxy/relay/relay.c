@@ -43,9 +43,27 @@ static struct worker *choose_worker(struct relay *relay)
     return relay->workers[relay->last_chosen = best];
 }
 
+static bool is_full(const struct relay *relay)
+{
+    size_t clients = 0;
+    for (size_t i = 0; i < relay->worker_count; i++)
+        clients += relay->workers[i]->client_count;
+    return clients >= (size_t)relay->surroundings.settings->limits.clients;
+}
+
 static void accepted(int fd, void *context)
 {
     struct door *door = context;
+    if (is_full(door->relay)) {
+        log_warning("turning clients away, since there are as many as `limits.clients` allows");
+        static const char ERROR[] = "-ERR max number of clients reached\r\n";
+        if (!door->entrance.tls)
+            send(fd, ERROR, sizeof ERROR - 1, MSG_NOSIGNAL);
+        close(fd);
+        count(COUNTER_ACCEPTED, 1);
+        count_close(CLOSE_LIMIT);
+        return;
+    }
     struct worker *worker = choose_worker(door->relay);
     worker->client_count++;
     if (worker == door->relay->workers[0]) {

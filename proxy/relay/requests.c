@@ -1,5 +1,7 @@
 #include "relay/requests.h"
 
+#include <sys/param.h>
+
 #include "base/log.h"
 #include "base/memory.h"
 #include "relay/conversation.h"
@@ -195,6 +197,10 @@ void requests_forward(struct client *client)
             refuse_input(client, request->problem);
         else if (status == REQUEST_PARTIAL && !client->conversation.is_logged_in)
             limit_stranger(client);
+        else if (status == REQUEST_PARTIAL &&
+                 MAX(request->declared, buffer_length(in) - client->approved) >
+                     client->worker->surroundings->settings->limits.request_bytes)
+            refuse_input(client, "the request is over ttlguard's limits.request_size");
         if (status != REQUEST_COMPLETE || !forward_request(client, request))
             break;
     }

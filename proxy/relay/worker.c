@@ -1,6 +1,7 @@
 #include "relay/worker.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "relay/trunk.h"
 
@@ -22,6 +23,32 @@ void worker_note_channel_change(void *client)
     worker_note_change(client);
 }
 
+static size_t bytes_held_by(const struct client *client)
+{
+    return client->channel.in.capacity + client->channel.out.capacity + client->link.channel.in.capacity +
+           client->link.channel.out.capacity + client->link.pending.entries.capacity +
+           client->transaction.steps.capacity + client->transaction.elements.entries.capacity +
+           client->transaction.preludes.capacity;
+}
+
+static void shed_largest_client(struct worker *worker)
+{
+    struct client *largest = NULL;
+    struct client *client = NULL;
+    LIST_FOREACH (client, &worker->clients, of_worker)
+        largest = !largest || bytes_held_by(client) > bytes_held_by(largest) ? client : largest;
+    if (!largest || bytes_held_by(largest) <= HIGH_WATER)
+        return;
+    log_warning(
+        "closing the client that holds the most memory, since buffers have reached `limits.buffered`");
+    if (buffer_length(&largest->channel.out))
+        client_close(largest, CLOSE_LIMIT);
+    else
+        client_turn_away(largest, CLOSE_LIMIT,
+                         format_text("-OOM ttlguard's buffers have reached limits.buffered\r\n"));
+    worker_note_change(largest);
+}
+
 static void advance_changed_clients(struct worker *worker)
 {
     worker->now_ms = clock_steady_ms();
@@ -30,6 +57,8 @@ static void advance_changed_clients(struct worker *worker)
         rulebook_give_back(worker->policy);
         worker->policy = rulebook_borrow(worker->surroundings->rulebook);
     }
+    if (buffer_bytes_held() > worker->surroundings->settings->limits.buffered_bytes)
+        shed_largest_client(worker);
     for (struct client *client; (client = TAILQ_FIRST(&worker->changed));) {
         TAILQ_REMOVE(&worker->changed, client, of_changed);
         client->has_changed = false;

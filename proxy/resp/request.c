@@ -36,8 +36,10 @@ static inline enum request_status read_bulk(struct request *request, const char 
         return REQUEST_PARTIAL;
     if (header == HEADER_INVALID || length < 0 || length > REQUEST_MAX_BULK)
         return invalid(request, "invalid bulk length");
-    if (end - cursor < length + 2)
+    if (end - cursor < length + 2) {
+        request->declared = (size_t)length;
         return REQUEST_PARTIAL;
+    }
     if (cursor[length] != '\r' || cursor[length + 1] != '\n')
         return invalid(request, "invalid CRLF in request");
 
@@ -134,6 +136,7 @@ static enum request_status parse_inline(struct request *request, struct request_
 enum request_status request_parse(struct request *request, struct request_progress *progress,
                                   struct slice input)
 {
+    request->declared = 0;
     if (!input.length)
         return REQUEST_PARTIAL;
     if (input.data[0] != '*')

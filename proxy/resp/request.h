@@ -18,6 +18,9 @@ struct request {
     bool is_inline;
     char problem[48]; /* after REQUEST_INVALID: the server's words for it */
 
+    size_t
+        declared; /* after REQUEST_PARTIAL: the length of the argument that is arriving, if that is known */
+
     size_t capacity;
     struct buffer converted;
 };

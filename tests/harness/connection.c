@@ -164,10 +164,12 @@ struct slice connection_frame(const struct connection *connection)
 
 struct slice connection_read_all(struct connection *connection)
 {
+    buffer_consume(&connection->input, connection->frame_length);
+    connection->frame_length = 0;
     for (char problem; (problem = receive(connection, PATIENCE_MS)) != REPLY_CLOSED;)
         if (problem == REPLY_NOTHING)
             fail("the peer neither sends nor closes");
-    return slice_of(buffer_text(&connection->input));
+    return (struct slice){buffer_text(&connection->input), buffer_length(&connection->input)};
 }
 
 void command_encode(struct buffer *out, const char *command)

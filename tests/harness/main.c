@@ -12,13 +12,18 @@ enum {
     MAX_SERVERS = 16
 };
 
-static const char USAGE[] = "usage: system-tests --proxy PROGRAM --module FILE --scenarios FOLDER\n"
-                            "           --server NAME=FOLDER... [--config YAML_LINE]... [NAME_PART]...\n";
+static const char USAGE[] =
+    "usage: system-tests --proxy PROGRAM --module FILE --scenarios FOLDER\n"
+    "           --server NAME=FOLDER... [--config YAML_LINE]... [--long SECONDS] [NAME_PART]...\n";
 
 static const struct option OPTIONS[] = {
-    {"proxy", required_argument, NULL, 'p'},     {"module", required_argument, NULL, 'm'},
-    {"scenarios", required_argument, NULL, 'd'}, {"server", required_argument, NULL, 's'},
-    {"config", required_argument, NULL, 'c'},    {0},
+    {"proxy", required_argument, NULL, 'p'},
+    {"module", required_argument, NULL, 'm'},
+    {"scenarios", required_argument, NULL, 'd'},
+    {"server", required_argument, NULL, 's'},
+    {"config", required_argument, NULL, 'c'},
+    {"long", required_argument, NULL, 'l'},
+    {0},
 };
 
 static char *absolute(const char *path)
@@ -52,6 +57,8 @@ int main(int argc, char **argv)
         } else if (option == 'd') {
             if (ftw(optarg, add_scenario, 8))
                 fail("%s: %m", optarg);
+        } else if (option == 'l') {
+            setting.long_seconds = strtol(optarg, NULL, 10);
         } else if (option == 'c') {
             buffer_printf(&extra_config, "%s\n", optarg);
         } else if (option == 's' && strchr(optarg, '=') && server_count < MAX_SERVERS) {
@@ -64,6 +71,7 @@ int main(int argc, char **argv)
     }
     if (!setting.proxy_program || !setting.module || !server_count)
         fail("%s", USAGE);
+    setting.oldest_folder = servers[server_count > 1].folder; /* after the system's */
     setting.root = absolute(".");
     setting.extra_config = buffer_text(&extra_config);
     return suite_run(servers, server_count, argv + optind, argc - optind);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include <sys/param.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "harness/suite.h"
@@ -122,7 +124,7 @@ static bool read_range(const struct word *word, int64_t *low, int64_t *high)
     bool is_ttl = text.data[0] == '~';
     if (!slice_to_integer(slice_from(text, is_ttl), high))
         return false;
-    *low = *high - (is_ttl ? TTL_SLACK : 0);
+    *low = *high - (is_ttl ? TTL_SLACK + MIN(*high / 20, 15) : 0);
     return true;
 }
 

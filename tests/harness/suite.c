@@ -68,6 +68,20 @@ void fail(const char *format, ...)
     end_test(EXIT_FAILURE);
 }
 
+void remark(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+}
+
+long long_run(long usual)
+{
+    return setting.long_seconds ? setting.long_seconds : usual;
+}
+
 void skip(const char *reason)
 {
     printf("needs %s\n", reason);
@@ -77,7 +91,7 @@ void skip(const char *reason)
 static _Noreturn void run_test(const struct test *test, const char *folder)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    alarm(TEST_LIMIT_SECONDS);
+    alarm(TEST_LIMIT_SECONDS + 4 * setting.long_seconds);
     if (chdir(folder) || !freopen(REPORT_FILE, "w", stdout))
         fail("cannot work in %s: %m", folder);
     dup2(STDOUT_FILENO, STDERR_FILENO);
@@ -97,6 +111,8 @@ static void report(struct pool *pool, const struct job *job, int status)
     char *text = file_read(path);
     if (status == EXIT_SUCCESS) {
         pool->passed++;
+        if (setting.long_seconds && *text)
+            printf("pass %s: %s", job->title, text);
     } else if (status == EXIT_SKIPPED) {
         pool->skipped++;
         printf("skip %s: %s", job->title, text);
@@ -157,7 +173,8 @@ int suite_run(const struct server_version *servers, size_t server_count, char **
         for (size_t s = 0; s < server_count; s++) {
             setting.server = servers[s];
             char *title = format_text("%s@%s", tests[t].name, servers[s].name);
-            bool is_repeat = s + 1 < server_count && strstr(title, ONCE_FOLDER);
+            bool is_repeat = (s + 1 < server_count && strstr(title, ONCE_FOLDER)) ||
+                             (s + 2 < server_count && strstr(title, "/heavy/"));
             if (!is_repeat && is_selected(title, filters, filter_count))
                 start(&pool, &tests[t], title);
             free(title);

@@ -24,7 +24,9 @@ struct test_setting {
     const char *root;         /* of the project */
     const char *extra_config; /* YAML for every proxy, one top-level key a line */
     struct server_version server;
-    char *position; /* shown with a failure; may be NULL */
+    const char *oldest_folder;
+    long long_seconds; /* zero for a usual run */
+    char *position;    /* shown with a failure; may be NULL */
 };
 
 extern struct test_setting setting;
@@ -38,11 +40,23 @@ int suite_run(const struct server_version *servers, size_t server_count, char **
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void skip(const char *reason);
 
-/* Use as: SYSTEM_TEST(what_must_hold) { ... } */
-#define SYSTEM_TEST(name) \
+/* Shown if the run is a long one. */
+void remark(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The size of a test that can be run long, in about seconds: `usual`, unless --long gives another. */
+long long_run(long usual);
+
+#define REGISTERED_TEST(folder, name) \
     static void name(const char *); \
     __attribute__((constructor)) static void name##_register(void) \
     { \
-        suite_add("tests/faults/" #name, name, NULL); \
+        suite_add(folder #name, name, NULL); \
     } \
     static void name(const char *unused __attribute__((unused)))
+
+/* Use as: SYSTEM_TEST(what_must_hold) { ... } */
+#define SYSTEM_TEST(name) REGISTERED_TEST("tests/faults/", name)
+
+/* The same for one that takes much, and in which the server's version plays no part. It runs once in each
+ * link mode. */
+#define HEAVY_TEST(name) REGISTERED_TEST("tests/faults/heavy/", name)

@@ -132,6 +132,8 @@ char *stage_substitute(struct stage *stage, const char *text)
             buffer_printf(&out, "%d..%d", stage->first_port, stage->first_port + PORT_RANGE - 1);
         else if (take_name(&text, "<bin>"))
             buffer_printf(&out, "%s", setting.server.folder);
+        else if (take_name(&text, "<oldest>"))
+            buffer_printf(&out, "%s", setting.oldest_folder);
         else if (take_name(&text, "<ttlguard>"))
             buffer_printf(&out, "%s", setting.proxy_program);
         else if (take_name(&text, "<i>"))
