@@ -12,6 +12,7 @@ awk '/^```/ { file = /yaml/ ? "config/example-" NR : ""; next } file { print >fi
 printf 'ttlguard-journal 1\n0 5 0 key\n1 5 9 "a\\x00" field\n' >journal/seed
 printf '1set "a\\x41" b\r\n*1\r\n\x244\r\nPING\r\n' >request/seed
 printf '1*2\r\n:1\r\n|1\r\n+a\r\n_\r\n\x241\r\nx\r\n' >reply/seed
+printf '\1\0\0f' >plan/restore-without-field-rules
 printf 'abc\n*[a-c]\\c\na*' >glob/seed
 grep -oh '{"[a-z]*",' "$root/proxy/command/table.c" | sed 's/{"\(.*\)",/" \1 "/' | sort -u >words
 

@@ -32,8 +32,7 @@ const char *caveat_text(enum caveat caveat)
         "Field expiry was not read: the server refuses HSCAN or HPTTL.",
         "Keys that this user may not read are left out.",
         "Only database 0 was read: the server refuses INFO and SELECT.",
-        "This server is one node of a cluster, and the others were not read. Set `upstream.cluster` to cover "
-        "them all.",
+        "This server is one node of a cluster. Set `upstream.cluster` to read the others too.",
     };
     return TEXTS[__builtin_ctz(caveat)];
 }

@@ -30,7 +30,8 @@ static size_t count_patterns(const struct rule *rule, bool *are_names)
 {
     size_t count = 0;
     *are_names = true;
-    for (const struct field_rule *field = rule->fields; field < rule->fields + rule->field_count; field++) {
+    for (size_t at = 0; at < rule->field_count; at++) {
+        const struct field_rule *field = &rule->fields[at];
         for (size_t i = 0; i < field->selector.pattern_count; i++, count++) {
             struct slice pattern = field->selector.patterns[i];
             *are_names &= strcspn(pattern.data, "*?[\\") == pattern.length;

@@ -48,7 +48,7 @@ const applications = {
     await assertTtls(["bull:work:wait", "bull:work:id", "bull:work:meta", "bull:work:1"], -1);
     new Worker("work", async (job) => job.data.n * 2, { connection });
     assert.deepEqual(await Promise.all(jobs.map((job) => job.waitUntilFinished(events, 20000))), [2, 4, 6]);
-    await assertTtls(await server.keys("bull:work:[ime]*"), -1);
+    await assertTtls(["bull:work:id", "bull:work:meta", "bull:work:events", "bull:work:completed"], -1);
   },
 
   async limiter() {
