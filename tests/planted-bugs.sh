@@ -28,7 +28,7 @@ a write gets no default|command/table.c|/"append"/s/EFFECT_CREATES/EFFECT_CHANGE
 the wrong key gets it|command/table.c|/"smove"/s/AT(2)/AT(1)/
 a default overrides the application|policy/expire.c|s/{"NX",/{"LT",/
 a default travels with RENAME|relay/followups.c|s/return owner != OWNER_APPLICATION/return false/
-an exemption is ignored|policy/policy.c|s/selectors\[i\] = &policy->exemptions\[i\]/selectors[i] = \&(static struct selector){0}/;s/&(static struct selector){0}/allocate(1, sizeof(struct selector))/
+an exemption is ignored|policy/policy.c|s/= &policy->exemptions\[i\]/= allocate(1, sizeof(struct selector))/
 a cap is skipped|policy/planner.c|s/expiry->ms <= cap_ms/expiry->ms <= 2 * cap_ms/
 a SELECT is not followed|relay/conversation.c|s/transaction->db = (int)db/transaction->db = 0/
 TABLE

@@ -139,11 +139,5 @@ struct command {
  * subcommand gets its container's row. */
 const struct command *command_find(const struct slice *arguments, size_t count);
 
-/* Whether the command can write, with the right options if it needs any. */
-static inline bool command_is_write(const struct command *command)
-{
-    return command->effect >= EFFECT_CHANGES || command->options;
-}
-
 extern const struct command COMMANDS[];
 extern const size_t COMMAND_COUNT;

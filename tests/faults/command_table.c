@@ -36,7 +36,7 @@ static size_t compare(const struct reply *entries, struct buffer *problems)
         const struct reply *entry = &entries->elements[i];
         const char *name = entry->elements[NAME].text;
         const struct command *command = find(name);
-        bool is_write = command && command_is_write(command);
+        bool is_write = command && (command->effect >= EFFECT_CHANGES || command->options);
         if (has_flag(entry, "write") && !is_write)
             buffer_printf(problems, "%s is a write, but not in the table\n", name);
         if (has_flag(entry, "readonly") && is_write)

@@ -191,10 +191,13 @@ static void play_round(struct trial *trial)
         connection_expect(trial->proxied, "HELLO 3", "map[...]");
         connection_expect(trial->direct, "HELLO 3", "map[...]");
     }
+    /* Most of a round's commands are neighbours in the table, so that they find keys of their own type. */
+    size_t theme = roll(trial, COUNT_OF(COMMANDS));
     bool has_transactions = roll(trial, 2);
     int count = 1 + (int)roll(trial, COMMANDS_PER_ROUND);
     for (int i = 1; i < count; i++) {
-        const char *form = COMMANDS[roll(trial, COUNT_OF(COMMANDS))];
+        const char *form = COMMANDS[roll(trial, 3) ? (theme + roll(trial, 5)) % COUNT_OF(COMMANDS)
+                                                   : roll(trial, COUNT_OF(COMMANDS))];
         add_command(trial, &stream, has_transactions || strcmp(form, "MULTI") != 0 ? form : "PING");
     }
     add_command(trial, &stream, "EXEC");
