@@ -138,7 +138,7 @@ struct findings *census_finish(struct census *census, const struct scan *scan, e
     *findings = (struct findings){
         .caveats = scan->caveats,
         .has_rules = scan->policy->rule_count || scan->policy->exemption_count,
-        .is_partial = end != SCAN_COMPLETE,
+        .is_partial = end != SCAN_COMPLETE || scan->caveats & CAVEATS_OF_MISSING_KEYS,
         .ended_wall_ms = clock_wall_ms(),
         .duration_ms = clock_steady_ms() - scan->start_ms,
     };

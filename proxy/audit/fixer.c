@@ -20,6 +20,7 @@ struct remedy {
     const struct rule *rule;
     const struct field_rule *field_rule;
     int64_t found_ttl_ms, found_at_ms;
+    int64_t least_ms;                /* a default must not take a hash away before a field that has longer */
     size_t key_length, field_length; /* both are in `names` */
     struct journal_entry entry;
 };
@@ -50,11 +51,14 @@ void fixer_see(struct fixer *fixer, const struct violation *violation)
         .field_rule = violation->field_rule,
         .found_ttl_ms = violation->ttl_ms,
         .found_at_ms = clock_steady_ms(),
+        .least_ms = violation->field_rule ? 0 : violation->key->longest_field_ttl_ms,
         .key_length = violation->key->name.length,
         .field_length = violation->field.length,
     };
     if (remedy.rule->mode == MODE_OBSERVE) {
         fixer->left_observed++;
+    } else if (fixer->scan->caveats & CAVEAT_NO_FIELDS && !strcmp(violation->key->type, "hash")) {
+        fixer->left_unread++;
     } else if (violation->ttl_ms >= 0 && !fixer->caps) {
         fixer->left_over_cap++;
     } else if (!fixer->applies) {
@@ -77,11 +81,12 @@ static int64_t spread_lifetime_ms(struct fixer *fixer, const struct remedy *reme
     int64_t from_ms = remedy->found_ttl_ms >= 0 ? cap_ms
                       : remedy->field_rule      ? lifetime_of_field(rule, remedy->field_rule, random)
                                                 : lifetime_of_key(rule, clock_wall_ms(), random);
+    from_ms = MAX(from_ms, remedy->least_ms);
     int64_t needed_ms = (int64_t)(fixer->scan->db.keys / EXPIRIES_PER_MS);
     int64_t to_ms = from_ms + MAX(needed_ms, rule->expire_at.is_set ? 0 : from_ms / 10);
     if (cap_ms && to_ms > cap_ms) {
         to_ms = cap_ms;
-        from_ms = MIN(from_ms, MAX(cap_ms - needed_ms, from_ms / 2));
+        from_ms = MIN(MIN(from_ms, cap_ms), MAX(MAX(cap_ms - needed_ms, from_ms / 2), remedy->least_ms));
     }
     return from_ms + (int64_t)((random >> 16) % (uint64_t)(to_ms - from_ms + 1));
 }

@@ -17,7 +17,7 @@ struct fixer {
     FILE *journal; /* may be NULL */
 
     struct fix_counts *by_rule; /* in the policy's order */
-    uint64_t left_over_cap, left_observed;
+    uint64_t left_over_cap, left_observed, left_unread;
 
     struct buffer batch, names;
     int64_t ready_ms; /* when the batch has waited out its rules' grace */

@@ -12,8 +12,7 @@ void report_suggestion(struct buffer *out, const struct findings *findings, uint
 
 /* What the formats for people share. */
 
-#define PARTIAL_NOTICE \
-    "PARTIAL: the scan was interrupted, and these figures cover only the keys read until then."
+#define PARTIAL_NOTICE "PARTIAL: not every key was read, and these figures cover only those that were."
 
 struct column {
     const char *title;

@@ -16,6 +16,7 @@ enum {
 struct proposal {
     char *pattern;
     struct figures figures;
+    bool is_rule, is_exempt;
 };
 
 /* YAML holds only text, so any other byte is matched by a question mark. */
@@ -72,24 +73,54 @@ static int longest_first(const void *first, const void *second)
     return strlen(a) == strlen(b) ? strcmp(a, b) : strlen(a) > strlen(b) ? -1 : 1;
 }
 
-static bool is_rule(const struct proposal *proposal)
+static bool is_covered(const struct proposal *proposal, const struct proposal *others, size_t count,
+                       bool by_rule)
 {
-    return proposal->figures.keys[STATE_VOLATILE] &&
-           strspn(proposal->pattern, "*?:/|-_.") < strlen(proposal->pattern);
+    for (const struct proposal *other = others; other < others + count; other++)
+        if ((by_rule ? other->is_rule : other->is_exempt) &&
+            glob_covers(slice_of(other->pattern), slice_of(proposal->pattern)))
+            return true;
+    return false;
 }
 
-static void write_proposal(struct buffer *out, const struct proposal *proposals, size_t at)
+/* Keys that never expire are exempted wherever a wider rule would take them along. */
+static void decide(struct proposal *proposals, size_t count)
 {
-    const struct proposal *proposal = &proposals[at];
-    const struct figures *figures = &proposal->figures;
-    bool is_active = is_rule(proposal);
-    for (const struct proposal *earlier = proposals; earlier < proposal; earlier++)
-        is_active &=
-            !is_rule(earlier) || !glob_covers(slice_of(earlier->pattern), slice_of(proposal->pattern));
+    struct proposal *end = proposals + count;
+    for (struct proposal *each = proposals; each < end; each++)
+        each->is_rule = each->figures.keys[STATE_VOLATILE] &&
+                        strspn(each->pattern, "*?:/|-_.") < strlen(each->pattern) &&
+                        !is_covered(each, proposals, (size_t)(each - proposals), true);
+    for (struct proposal *each = proposals; each < end; each++)
+        each->is_exempt = !each->figures.keys[STATE_VOLATILE] && is_covered(each, proposals, count, true);
+    for (struct proposal *each = proposals; each < end; each++)
+        each->is_rule &= !is_covered(each, proposals, count, false);
+}
 
-    buffer_printf(out, "  %s- {match: '", is_active ? "" : "# ");
-    for (const char *byte = proposal->pattern; *byte; byte++)
+static void write_pattern(struct buffer *out, const char *pattern)
+{
+    for (const char *byte = pattern; *byte; byte++)
         buffer_append(out, *byte == '\'' ? SLICE("''") : (struct slice){byte, 1});
+}
+
+static void write_exemptions(struct buffer *out, const struct proposal *proposals, size_t count)
+{
+    const char *heading = "\nexempt:  # none of these keys expire, and a rule below would match them\n";
+    for (const struct proposal *each = proposals; each < proposals + count; each++) {
+        if (!each->is_exempt)
+            continue;
+        buffer_printf(out, "%s  - '", heading);
+        write_pattern(out, each->pattern);
+        buffer_append(out, SLICE("'\n"));
+        heading = "";
+    }
+}
+
+static void write_rule(struct buffer *out, const struct proposal *proposal)
+{
+    const struct figures *figures = &proposal->figures;
+    buffer_printf(out, "  %s- {match: '", proposal->is_rule ? "" : "# ");
+    write_pattern(out, proposal->pattern);
     buffer_printf(out, "', ttl: %s}  # %" PRIu64 " of %" PRIu64 " keys expire\n",
                   figures->keys[STATE_VOLATILE] ? duration_format(round_up_ms(figures->longest_ttl_ms)).text
                                                 : "?",
@@ -113,9 +144,12 @@ void report_suggestion(struct buffer *out, const struct findings *findings, uint
     struct proposal *proposals = allocate(MOST_RULES, sizeof *proposals);
     size_t count = gather(findings, proposals);
     qsort(proposals, count, sizeof *proposals, longest_first);
+    decide(proposals, count);
+    write_exemptions(out, proposals, count);
     buffer_append(out, SLICE("\nrules:\n"));
     for (size_t i = 0; i < count; i++)
-        write_proposal(out, proposals, i);
+        if (!proposals[i].is_exempt)
+            write_rule(out, &proposals[i]);
     for (size_t i = 0; i < count; i++)
         free(proposals[i].pattern);
     free(proposals);

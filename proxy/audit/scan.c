@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "command/features.h"
 #include "control/discovery.h"
 #include "policy/companion.h"
 #include "resp/reply.h"
@@ -33,6 +34,9 @@ const char *caveat_text(enum caveat caveat)
         "Keys that this user may not read are left out.",
         "Only database 0 was read: the server refuses INFO and SELECT.",
         "This server is one node of a cluster. Set `upstream.cluster` to read the others too.",
+        "Keys in slots that are being migrated are left out.",
+        "This replica has no link to its primary, so its keys may be stale or missing.",
+        "Field rules were not checked: the server has no HEXPIRE.",
     };
     return TEXTS[__builtin_ctz(caveat)];
 }
@@ -117,7 +121,9 @@ static bool hear_about(struct scan *scan, struct scanned_key *key, bool size, bo
             memcpy(key->type, type->str, MIN(type->len, sizeof key->type - 1));
     } else if (reply_is_error(refusal, "NOPERM") && strstr(refusal->str, "access")) {
         scan->caveats |= CAVEAT_DENIED_KEYS;
-    } else if (!reply_is_redirection(refusal)) {
+    } else if (reply_is_redirection(refusal)) {
+        scan->caveats |= CAVEAT_MOVING_KEYS;
+    } else {
         ok = scan_fail(scan, refusal == ttl ? "PTTL" : "TYPE", refusal);
     }
     freeReplyObject(ttl);
@@ -229,8 +235,26 @@ static bool walk_server(struct scan *scan)
     /* Reading a hash's fields would otherwise count as a use of it, which misleads eviction. */
     freeReplyObject(session_call(session, "CLIENT NO-TOUCH ON"));
 
+    redisReply *info = session_call(session, "INFO replication");
+    scan->caveats |=
+        slice_equals(reply_info_field(info, "master_link_status"), SLICE("down")) ? CAVEAT_STALE_REPLICA : 0;
+    freeReplyObject(info);
+    if (scan->policy->shortest_field_ttl_ms != INT64_MAX && !(scan->facts.features & FEATURE_FIELD_EXPIRY))
+        scan->caveats |= CAVEAT_OLD_SERVER;
+    if (scan->facts.is_sentinel) {
+        buffer_append(&scan->problem,
+                      SLICE("this is a Sentinel, which holds no keys; name it under `upstream.sentinel`"));
+        return false;
+    }
+
     struct buffer sizes = {0};
     list_databases(scan, &sizes);
+    bool lacks_wanted_db = scan->only_db >= 0;
+    FOR_EACH (const struct db_size, size, &sizes)
+        lacks_wanted_db &= size->db != scan->only_db;
+    if (lacks_wanted_db)
+        buffer_append(&sizes,
+                      BYTES_OF(((struct db_size){.db = scan->only_db, .may_have_expiring_fields = true})));
     FOR_EACH (const struct db_size, size, &sizes)
         scan->expected += scan->only_db < 0 || size->db == scan->only_db ? size->keys : 0;
     bool ok = session_is_open(session) || scan_fail(scan, "INFO", NULL);
@@ -239,7 +263,7 @@ static bool walk_server(struct scan *scan)
             continue;
         scan->db = *size;
         redisReply *refusal = session_select(session, size->db);
-        ok = refusal ? scan_fail(scan, "SELECT; grant +select, or choose a database with --db", refusal)
+        ok = refusal ? scan_fail(scan, "SELECT; grant +select, or choose another database with --db", refusal)
                      : walk_database(scan);
         freeReplyObject(refusal);
     }

@@ -34,8 +34,9 @@ enum {
 struct scanned_key {
     int db;
     struct slice name;
-    char type[TYPE_NAME_SIZE]; /* empty if the key is gone or cannot be read */
-    int64_t ttl_ms, idle_s;    /* negative for none, and for not measured */
+    char type[TYPE_NAME_SIZE];    /* empty if the key is gone or cannot be read */
+    int64_t ttl_ms, idle_s;       /* negative for none, and for not measured */
+    int64_t longest_field_ttl_ms; /* known for a violation */
     uint64_t bytes;
     enum key_state state;
     enum standing standing;
@@ -59,7 +60,12 @@ enum caveat {
     CAVEAT_DENIED_KEYS = 1 << 3,
     CAVEAT_ONE_DATABASE = 1 << 4,
     CAVEAT_ONE_NODE = 1 << 5,
-    CAVEAT_LAST = CAVEAT_ONE_NODE,
+    CAVEAT_MOVING_KEYS = 1 << 6,
+    CAVEAT_STALE_REPLICA = 1 << 7,
+    CAVEAT_OLD_SERVER = 1 << 8,
+    CAVEAT_LAST = CAVEAT_OLD_SERVER,
+    CAVEATS_OF_MISSING_KEYS = CAVEAT_DENIED_KEYS | CAVEAT_ONE_DATABASE | CAVEAT_ONE_NODE |
+                              CAVEAT_MOVING_KEYS | CAVEAT_STALE_REPLICA,
 };
 
 const char *caveat_text(enum caveat caveat);

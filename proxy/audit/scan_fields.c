@@ -1,4 +1,6 @@
 /* The fields of a page's hashes. All the hashes advance together, a few fields each per round trip. */
+#include <sys/param.h>
+
 #include "audit/scan.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -55,6 +57,7 @@ static void hear_expiries(struct scan *scan, struct inspection *inspection)
         struct violation field = {.field = reply_text(inspection->names->element[i]),
                                   .ttl_ms = ttls->element[i]->integer};
         inspection->has_expiring_field |= field.ttl_ms >= 0;
+        inspection->key->longest_field_ttl_ms = MAX(inspection->key->longest_field_ttl_ms, field.ttl_ms);
         inspection->has_lasting_field |= field.ttl_ms == -1;
         if (field.ttl_ms >= -1 && inspection->key->rule &&
             (field.field_rule = rule_field_for(inspection->key->rule, field.field)))
@@ -94,7 +97,7 @@ static size_t conclude(struct inspection *inspections, size_t count)
 {
     size_t left = 0;
     for (struct inspection *each = inspections; each < inspections + count; each++) {
-        if (each->cursor && (has_field_rules(each->key) || !each->has_lasting_field))
+        if (each->cursor && (each->key->rule || !each->has_lasting_field))
             inspections[left++] = *each;
         else if (each->key->state == STATE_PERSISTENT && each->has_expiring_field && !each->has_lasting_field)
             each->key->state = STATE_FIELD_EXPIRING;

@@ -12,6 +12,7 @@ enum {
     LARGEST_CACHED_SHIFT = 21,
     LARGEST_CACHED = 1 << LARGEST_CACHED_SHIFT,
     CACHE_BYTES_PER_SIZE = 2 * LARGEST_CACHED,
+    CACHE_BLOCKS_PER_SIZE = 256, /* a thread that is sent buffers gathers blocks that it never takes out */
 };
 
 struct spare {
@@ -66,7 +67,8 @@ void buffer_release(struct buffer *buffer)
     if (!buffer->storage)
         return;
     struct spares *spares = spares_of(buffer->capacity);
-    if (spares && spares->bytes < CACHE_BYTES_PER_SIZE) {
+    if (spares && spares->bytes < CACHE_BYTES_PER_SIZE &&
+        spares->bytes < CACHE_BLOCKS_PER_SIZE * buffer->capacity) {
         struct spare *block = (struct spare *)buffer->storage;
         block->next = spares->first;
         spares->first = block;

@@ -45,6 +45,7 @@ static void print_counts(const struct fixer *fixer)
     } left[] = {
         {totals.overtaken, "that went or got an expiry meanwhile"},
         {fixer->left_over_cap, "over their max_ttl; --cap shortens them"},
+        {fixer->left_unread, "hashes whose fields could not be read"},
         {fixer->left_observed, "under rules in observe mode"},
     };
     for (size_t i = 0; i < COUNT_OF(left); i++)
@@ -75,6 +76,7 @@ static enum exit_status fix(const struct options *options, const struct settings
         printf("The journal is %s; pass it to `ttlguard fix --undo` to take the changes back.\n", path);
         fflush(stdout);
     }
+    long empty_length = fixer.journal ? ftell(fixer.journal) : 0;
     lifetime_use_timezone(settings->timezone);
     scan.context = &fixer;
     scan.see_violation = see_violation;
@@ -86,6 +88,8 @@ static enum exit_status fix(const struct options *options, const struct settings
     if (end != SCAN_COMPLETE && scan.walked)
         puts("PARTIAL: not every key was read. Run it again for the rest.");
     fixer_release(&fixer);
+    if (fixer.journal && end == SCAN_FAILED && ftell(fixer.journal) == empty_length && !unlink(path))
+        puts("Nothing was changed, so the journal has been removed.");
     if (fixer.journal)
         fclose(fixer.journal);
     return progress_exit_status(end);

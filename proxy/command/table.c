@@ -171,13 +171,14 @@ const struct command COMMANDS[] = {
     {"move",                  .effect = EFFECT_MOVES, .keys = AT(1), .db_at = 2},
     {"copy",                  .effect = EFFECT_COPIES, .keys = AT(2), .options = COPY},
 
-    /* Scripts, with the keys that they declare. */
-    {"eval",                  .effect = EFFECT_SCRIPT, .keys = COUNTED_AT(2, 1)},
-    {"evalsha",               .effect = EFFECT_SCRIPT, .keys = COUNTED_AT(2, 1)},
-    {"fcall",                 .effect = EFFECT_SCRIPT, .keys = COUNTED_AT(2, 1)},
-    {"eval_ro",               .effect = EFFECT_READS, .keys = COUNTED_AT(2, 1)},
-    {"evalsha_ro",            .effect = EFFECT_READS, .keys = COUNTED_AT(2, 1)},
-    {"fcall_ro",              .effect = EFFECT_READS, .keys = COUNTED_AT(2, 1)},
+    /* Scripts, with the keys that they declare. They are private because some servers let a script's error hold a
+     * line break, which would pass for two replies, and because a long one would hold up its SCRIPT KILL. */
+    {"eval",                  .effect = EFFECT_SCRIPT, .keys = COUNTED_AT(2, 1), .is_private = true},
+    {"evalsha",               .effect = EFFECT_SCRIPT, .keys = COUNTED_AT(2, 1), .is_private = true},
+    {"fcall",                 .effect = EFFECT_SCRIPT, .keys = COUNTED_AT(2, 1), .is_private = true},
+    {"eval_ro",               .effect = EFFECT_READS, .keys = COUNTED_AT(2, 1), .is_private = true},
+    {"evalsha_ro",            .effect = EFFECT_READS, .keys = COUNTED_AT(2, 1), .is_private = true},
+    {"fcall_ro",              .effect = EFFECT_READS, .keys = COUNTED_AT(2, 1), .is_private = true},
 
     /* Writes that create nothing. */
     {"lpushx",                .effect = EFFECT_CHANGES, .keys = AT(1), .members = FROM(2, 1)},
@@ -240,8 +241,8 @@ const struct command COMMANDS[] = {
     {"cluster|flushslot",     .effect = EFFECT_CHANGES},
     {"function|delete",       .effect = EFFECT_CHANGES},
     {"function|flush",        .effect = EFFECT_CHANGES},
-    {"function|load",         .effect = EFFECT_CHANGES},
-    {"function|restore",      .effect = EFFECT_CHANGES},
+    {"function|load",         .effect = EFFECT_CHANGES, .is_private = true},
+    {"function|restore",      .effect = EFFECT_CHANGES, .is_private = true},
 
     /* Reads. */
     {"get",                   .effect = EFFECT_READS, .keys = AT(1)},
@@ -343,8 +344,8 @@ const struct command COMMANDS[] = {
     {"client",                .is_private = true, .has_subcommands = true},
     {"client|maint_notifications", .effect = EFFECT_NONE},
     {"cluster",               .has_subcommands = true},
-    {"function",              .has_subcommands = true},
-    {"script",                .has_subcommands = true},
+    {"function",              .is_private = true, .has_subcommands = true},
+    {"script",                .is_private = true, .has_subcommands = true},
 
     /* Commands that change the connection or how its replies come. */
     {"wait",                  .role = ROLE_BLOCKS},

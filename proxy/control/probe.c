@@ -31,6 +31,7 @@ static void probe_identity(struct session *session, struct server_facts *facts)
     if (server.length)
         snprintf(facts->version, sizeof facts->version, "%s %s", server.data, version.data);
     facts->is_cluster_node = slice_equals(reply_text(reply_field(hello, "mode")), SLICE("cluster"));
+    facts->is_sentinel = slice_equals(reply_text(reply_field(hello, "mode")), SLICE("sentinel"));
     freeReplyObject(hello);
 
     redisReply *config = session_call(session, "CONFIG GET databases");

@@ -6,7 +6,7 @@
 struct server_facts {
     unsigned features;
     int databases;
-    bool needs_login, is_cluster_node;
+    bool needs_login, is_cluster_node, is_sentinel;
     bool favours_local_clients; /* it allows them commands, such as DEBUG, that it refuses to others */
     bool is_usable;             /* ttlguard's own connection is logged in, or needs no login */
     char version[48];           /* such as "valkey 9.1.0"; only for showing */

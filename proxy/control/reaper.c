@@ -35,7 +35,7 @@ struct reaper {
     struct visitor visitor;
     struct buffer indexes;
     struct buffer visits; /* between rounds, those that have more to do */
-    bool is_active;       /* some rule gives deadlines, or did until the last reload */
+    bool is_active;       /* some rule gives deadlines, or those of earlier rules may be left */
     int64_t listed_ms, next_ms;
     _Atomic uint64_t overdue;
 };
@@ -47,11 +47,16 @@ struct reaper *reaper_new(struct rulebook *rulebook)
     return reaper;
 }
 
-void reaper_start_over(struct reaper *reaper)
+static void drop_visits(struct reaper *reaper)
 {
     FOR_EACH (struct visit, visit, &reaper->visits)
         visit_release(visit);
     buffer_release(&reaper->visits);
+}
+
+void reaper_start_over(struct reaper *reaper)
+{
+    drop_visits(reaper);
     buffer_release(&reaper->indexes);
     rulebook_give_back(reaper->visitor.policy);
     reaper->visitor = (struct visitor){0};
@@ -181,7 +186,7 @@ static void poll_heads(struct reaper *reaper, struct index **indexes, size_t cou
         heads[i] = !reply_is(head, REDIS_REPLY_ARRAY) ? INT64_MAX
                    : head->elements < 2               ? -1
                                         : (int64_t)strtod(reply_text(head->element[1]).data, NULL);
-        visitor_accepts(head);
+        visitor_accepts(&reaper->visitor, head);
         freeReplyObject(head);
     }
 }
@@ -228,7 +233,7 @@ static void serve_database(struct reaper *reaper, int db, int64_t due_ms)
     for (size_t i = 0; refusal && i < count; i++)
         ready[i]->poll_ms = now_ms + SLOWEST_SLOT_POLL_MS;
     if (refusal) {
-        visitor_accepts(refusal);
+        visitor_accepts(&reaper->visitor, refusal);
     } else {
         serve_indexes(reaper, ready, count, due_ms);
         visitor_run(&reaper->visitor, db, &reaper->visits);
@@ -249,8 +254,9 @@ static void run_round(struct reaper *reaper)
     }
     reaper->next_ms = reaper->listed_ms + POLL_MS;
     redisReply *time = session_call(visitor->session, "TIME");
-    visitor->server_ms = visitor_accepts(time) ? reply_time_ms(time) : 0;
+    visitor->server_ms = visitor_accepts(visitor, time) ? reply_time_ms(time) : 0;
     freeReplyObject(time);
+    reaper->is_active = policy_may_use_companions(visitor->policy);
     if (!visitor->server_ms)
         return;
 
@@ -264,10 +270,13 @@ static void run_round(struct reaper *reaper)
         reaper->next_ms = MIN(reaper->next_ms, index->poll_ms);
         is_reviewing |= index->needs_review;
     }
+    if (!buffer_length(&reaper->indexes))
+        drop_visits(reaper);
     if (visitor->has_failed || buffer_length(&reaper->visits))
         reaper->next_ms = visitor->has_failed ? clock_steady_ms() + POLL_MS : 0;
     reaper->overdue = visitor->overdue;
-    reaper->is_active = is_reviewing || visitor_shortest_ttl_ms(visitor) != INT64_MAX;
+    reaper->is_active = (is_reviewing && (reaper->is_active || !visitor->has_failed)) ||
+                        visitor_shortest_ttl_ms(visitor) != INT64_MAX;
 }
 
 int64_t reaper_work(struct reaper *reaper, struct session *session, const struct server_facts *facts)
@@ -276,7 +285,7 @@ int64_t reaper_work(struct reaper *reaper, struct session *session, const struct
     if (!rulebook_is_current(reaper->rulebook, visitor->policy)) {
         reaper_start_over(reaper);
         *visitor = (struct visitor){session, facts, rulebook_borrow(reaper->rulebook), .overdue = 0};
-        reaper->is_active |= policy_may_use_companions(visitor->policy);
+        reaper->is_active = true;
     }
     if (!reaper->is_active || !session_is_open(session) || !facts->is_usable)
         return INT64_MAX;

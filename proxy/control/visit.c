@@ -51,9 +51,18 @@ static const char SCRIPT[] =
     "elseif m[1] then removed=call(p=='h' and 'hdel' or p..'rem',key,unpack(m)) "
     "call('zremrangebyrank',c,0,#m-1) end "
     "local size=call(count,key) if size==0 then return leave() end "
-    "local mark,known=tonumber(call('zscore',index,c)) or 0,call('zcard',c) "
-    /* For sets and sorted sets the sizes tell whether a large one is worth a search. */
-    "if cursor=='' and (known==0 or p=='s' and size>known or p=='z' and size>known or "
+    "local mark,known,again=tonumber(call('zscore',index,c)) or 0,call('zcard',c) "
+    /* Deadlines of members that are gone would hide newcomers, or act on one that a script adds. A new
+       deadline may be a prelude's. */
+    "if known>size and known<=500 then local has={} "
+    "for _,e in ipairs(p=='s' and call('smembers',key) or p=='h' and call('hkeys',key) or "
+    "call(p..'range',key,0,-1)) do has[e]=true end "
+    "for _,e in ipairs(call('zrange',c,0,-1)) do if not has[e] then "
+    "if 0+call('zscore',c,e)<now+ttl-lag then known=known-call('zrem',c,e) else again=now+lag end end end "
+    "end "
+    /* The sizes tell whether a search is worth it, except for fields that no rule names and for repeats in a
+       list. */
+    "if cursor=='' and (known==0 or size>known and p~='h' and (p~='l' or mark~=2) or "
     "mark<2 and (p=='l' or p=='h' or size<=500)) then cursor='0' mark=1 call('zadd',index,1,c) end "
     "if cursor~='' then local found,step,deadline=nil,(p=='z' or p=='h') and 2 or 1,text(now+ttl) "
     "if p=='l' then found=call('lrange',key,cursor,cursor+limit-1) cursor=#found<0+limit and '0' or "
@@ -65,7 +74,7 @@ static const char SCRIPT[] =
     "local first,pttl=call('zrange',c,0,0,'withscores')[2],call('pttl',key) "
     "if not first then call('zrem',index,c) return {removed,0,0,''} end "
     /* A reload may have shortened the ttl, and then a refresh makes a deadline earlier. */
-    "call('zadd',index,text(math.min(first,now+ttl,pttl>=0 and now+pttl or first)),c) "
+    "call('zadd',index,text(math.min(first,again or now+ttl,pttl>=0 and now+pttl or first)),c) "
     "return {removed,adopted,call('zcount',c,'-inf',due),''}";
 
 enum {
@@ -76,11 +85,12 @@ enum {
     ANSWER_LENGTH,
 };
 
-bool visitor_accepts(const redisReply *reply)
+bool visitor_accepts(struct visitor *visitor, const redisReply *reply)
 {
     bool is_error = reply_is(reply, REDIS_REPLY_ERROR);
-    if (is_error && !reply_is_redirection(reply) && !reply_is_passing(reply) &&
-        !strstr(reply->str, "READONLY") && !reply_is_error(reply, "NOSCRIPT")) {
+    visitor->has_failed |= !reply || is_error;
+    if (is_error && policy_may_use_companions(visitor->policy) && !reply_is_redirection(reply) &&
+        !reply_is_passing(reply) && !strstr(reply->str, "READONLY") && !reply_is_error(reply, "NOSCRIPT")) {
         struct slice code = reply_error_code(reply_text(reply));
         count(COUNTER_REAPER_FAILURES, 1);
         log_warning("members cannot be removed: the server answered %.*s; give `upstream` a user with the "
@@ -142,7 +152,7 @@ static bool hear_all(struct visitor *visitor, size_t count)
     bool ok = true;
     while (count--) {
         redisReply *reply = session_reply(visitor->session);
-        ok &= visitor_accepts(reply);
+        ok &= visitor_accepts(visitor, reply);
         freeReplyObject(reply);
     }
     return ok;
@@ -192,15 +202,13 @@ static bool hear_visit(struct visitor *visitor, struct visit *visit)
     bool has_more = false;
     if (reply_is_error(reply, "NOSCRIPT"))
         *visitor->script = '\0';
-    if (visitor_accepts(reply) && reply->elements == ANSWER_LENGTH) {
+    if (visitor_accepts(visitor, reply) && reply->elements == ANSWER_LENGTH) {
         count(COUNTER_MEMBERS_REMOVED, (uint64_t)reply->element[ANSWER_REMOVED]->integer);
         count(COUNTER_MEMBERS_TRACKED, (uint64_t)reply->element[ANSWER_ADOPTED]->integer);
         visitor->overdue += (uint64_t)reply->element[ANSWER_OVERDUE]->integer;
         snprintf(visit->cursor, sizeof visit->cursor, "%s", reply_text(reply->element[ANSWER_CURSOR]).data);
         visit->pattern = *visit->cursor ? visit->pattern + !strcmp(visit->cursor, "0") : 0;
         has_more = *visit->cursor || reply->element[ANSWER_OVERDUE]->integer;
-    } else {
-        visitor->has_failed = true;
     }
     freeReplyObject(reply);
     return has_more;
@@ -209,7 +217,7 @@ static bool hear_visit(struct visitor *visitor, struct visit *visit)
 static void load_script(struct visitor *visitor)
 {
     redisReply *hash = session_call(visitor->session, "SCRIPT LOAD %s", SCRIPT);
-    if (visitor_accepts(hash))
+    if (visitor_accepts(visitor, hash))
         snprintf(visitor->script, sizeof visitor->script, "%s", reply_text(hash).data);
     freeReplyObject(hash);
 }

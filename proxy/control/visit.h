@@ -42,5 +42,5 @@ bool visitor_review(struct visitor *visitor, int db, const redisReply *entries);
 /* Among the deadlines that companions hold on this server, or INT64_MAX if the rules ask for none. */
 int64_t visitor_shortest_ttl_ms(const struct visitor *visitor);
 
-/* False for an error or no reply. Logs an error that is a fault. */
-bool visitor_accepts(const redisReply *reply);
+/* False for an error or no reply. Sets `has_failed` then, and logs an error that is a fault. */
+bool visitor_accepts(struct visitor *visitor, const redisReply *reply);

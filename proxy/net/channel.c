@@ -10,12 +10,11 @@ enum {
 
 static void watch_input(struct channel *channel, bool wanted)
 {
+    /* What TLS holds back is read in the next pass, so that the owner has its say in between. */
     if (wanted)
-        event_add(channel->readable, NULL);
+        event_add(channel->readable, channel->stream.has_more ? &(struct timeval){0} : NULL);
     else
         event_del(channel->readable);
-    if (wanted && channel->stream.has_more)
-        event_active(channel->readable, EV_READ, 0);
 }
 
 static void shake_hands(struct channel *channel)
@@ -33,7 +32,7 @@ static void shake_hands(struct channel *channel)
 
 static void on_readable(evutil_socket_t fd, short events, void *context)
 {
-    (void)fd, (void)events;
+    (void)fd;
     struct channel *channel = context;
     if (channel->is_shaking) {
         shake_hands(channel);
@@ -45,7 +44,7 @@ static void on_readable(evutil_socket_t fd, short events, void *context)
         channel->input_ended = true;
     }
 
-    if (channel->stream.has_more)
+    if (channel->stream.has_more || events & EV_TIMEOUT)
         watch_input(channel, channel->is_reading);
 
     size_t length = buffer_length(&channel->in) - before;

@@ -38,7 +38,9 @@ uint64_t ledger_part_id(uint64_t key_id, struct slice part)
 
 uint64_t ledger_key_id(int db, struct slice key)
 {
-    return ledger_part_id(seed + (uint64_t)db, key);
+    /* For short keys the hash only XORs its seed in, so seeds that are close would make keys of two databases
+     * collide. */
+    return ledger_part_id(seed + (uint64_t)db * UINT64_C(0x9e3779b97f4a7c15), key);
 }
 
 static uint32_t age_of(uint64_t entry, int64_t now_ms)

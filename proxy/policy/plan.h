@@ -55,6 +55,7 @@ struct plan {
     struct buffer command;
     size_t added;
     struct buffer preludes, before, notes, after; /* lists of steps */
+    bool has_preludes;                            /* for the relay, which may take the list away */
     bool needs_reply;                             /* for a STEP_ELEMENT */
     struct buffer answer;                         /* at most one STEP_ANSWER */
     const char *shortfall; /* why the rules cannot be fully met, and the cure; for the log */
@@ -70,7 +71,7 @@ static inline void plan_reset(struct plan *plan)
     buffer_clear(&plan->notes);
     buffer_clear(&plan->after);
     buffer_clear(&plan->answer);
-    plan->needs_reply = false;
+    plan->needs_reply = plan->has_preludes = false;
     plan->shortfall = NULL;
 }
 

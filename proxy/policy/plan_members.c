@@ -25,12 +25,21 @@ static size_t find_companions(const struct planner *planner, const struct subjec
     return count;
 }
 
+/* RENAMENX, COPY and MOVE often do nothing, and then must not restart the members' clocks. */
+static bool may_decline(const struct command *command)
+{
+    return command->effect == EFFECT_COPIES ||
+           (command->effect == EFFECT_MOVES && (command->is_conditional || command->db_at));
+}
+
 /* Returns the list in which the step's text belongs. */
 static struct buffer *open_step(struct planner *planner, const struct subject *subject, enum step_kind kind,
                                 size_t *start)
 {
     struct step step = planner_step(planner, subject, kind);
-    step.condition = kind == STEP_ELEMENT ? STEP_IF_DONE : STEP_ALWAYS;
+    step.condition = kind == STEP_ELEMENT || (kind == STEP_FOLLOWUP && may_decline(planner->command))
+                         ? STEP_IF_DONE
+                         : STEP_ALWAYS;
     struct buffer *list = planner_list(planner, &step);
     *start = steps_open(list, &step);
     return list;
@@ -55,8 +64,8 @@ static void mark(struct planner *planner, const struct subject *subject, enum ma
         size_t start = 0;
         struct buffer *list = NULL;
         if (forgets) {
-            list = open_step(planner, subject,
-                             subject->db == planner->situation->db ? STEP_FORGET : STEP_FOLLOWUP, &start);
+            list = open_step(planner, subject, may_decline(planner->command) ? STEP_FOLLOWUP : STEP_FORGET,
+                             &start);
             companion_write_forget(list, &companions[i]);
             steps_close(list, start);
         }
@@ -131,6 +140,9 @@ void plan_members(struct planner *planner, const struct subject *subject)
         record_named_members(planner, subject, members);
     else if (subject->rule->member_ttl_ms && command->has_source && !command->members.step)
         record_moved_element(planner, subject);
+    else if (command->could_expire &&
+             command->carrier != CARRIER_ARGUMENT) /* it writes a string, or nothing */
+        mark(planner, subject, MARK_LOOK, false);
     else if (command->effect == EFFECT_REPLACES || effect == EFFECT_REPLACES)
         plan_members_replaced(planner, subject);
     else if (effect == EFFECT_SCRIPT)

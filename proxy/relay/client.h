@@ -66,6 +66,7 @@ enum prelude_rights {
     PRELUDES_UNTRIED,
     PRELUDES_ALLOWED,
     PRELUDES_REFUSED,
+    PRELUDES_UNEARNED, /* the server also refused a command for which they had been run */
 };
 
 /* Where a client came in. */

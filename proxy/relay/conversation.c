@@ -204,11 +204,15 @@ struct pending *conversation_expect(struct client *client, const struct command 
         plan_reset(plan);
         expectation = awaited(EXPECT_TUNNEL);
     }
-    if (plan->needs_reply)
-        expectation = (struct expectation){
-            .kind = expectation.kind == EXPECT_PASS ? EXPECT_ONE : expectation.kind, .is_copied = true};
+    if (plan->needs_reply || plan->has_preludes)
+        expectation =
+            (struct expectation){.kind = expectation.kind == EXPECT_PASS ? EXPECT_ONE : expectation.kind,
+                                 .is_copied = plan->needs_reply,
+                                 .has_preludes = plan->has_preludes};
     if (is_queued) {
-        pending_push(pending, ONE_REPLY);
+        pending_push(pending, plan->has_preludes
+                                  ? (struct expectation){.kind = EXPECT_ONE, .has_preludes = true}
+                                  : ONE_REPLY);
         transaction->length++;
         pending = &transaction->elements;
     }

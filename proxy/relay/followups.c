@@ -193,6 +193,8 @@ static void hear_own_select(struct client *client, int db, struct slice reply, e
 static void learn_prelude_rights(struct client *client, const struct step *step, struct slice reply,
                                  enum result result)
 {
+    if (client->prelude_rights == PRELUDES_UNEARNED)
+        return;
     if (result_is_error(result))
         client->prelude_rights =
             slice_starts_with(reply, SLICE("-NOPERM ")) || slice_starts_with(reply, SLICE("-ERR "))

@@ -39,8 +39,9 @@ enum expect {
 struct expectation {
     uint8_t kind;
     uint8_t detail;
-    bool is_awaited; /* the client's next command waits for this reply */
-    bool is_copied;  /* a STEP_ELEMENT needs it */
+    bool is_awaited;    /* the client's next command waits for this reply */
+    bool is_copied : 1; /* a STEP_ELEMENT needs it */
+    bool has_preludes : 1;
     uint32_t number;
 };
 

@@ -3,15 +3,28 @@
 #include "relay/followups.h"
 #include "relay/worker.h"
 
+static void turn_into_followups(struct buffer *preludes, struct plan *plan)
+{
+    for (const struct step *step = steps_first(preludes); step; step = steps_next(preludes, step)) {
+        ((struct step *)step)->kind = STEP_FOLLOWUP;
+        ((struct step *)step)->condition = STEP_IF_ACCEPTED;
+    }
+    buffer_insert(&plan->after, 0, buffer_slice(preludes));
+    buffer_clear(preludes);
+}
+
 bool preludes_are_ready(struct client *client, const struct command *command, struct plan *plan)
 {
     struct transaction *transaction = &client->transaction;
     struct buffer *steps = transaction->is_open ? &transaction->preludes : &plan->preludes;
+    plan->has_preludes = buffer_length(&plan->preludes);
     if (transaction->is_open) {
         buffer_move(steps, &plan->preludes, buffer_length(&plan->preludes));
         if (!command || command->role != ROLE_EXEC)
             return true;
     }
+    if (client->prelude_rights == PRELUDES_UNEARNED && buffer_length(steps))
+        turn_into_followups(steps, plan);
     if (!buffer_length(steps))
         return true;
 

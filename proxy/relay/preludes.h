@@ -1,7 +1,8 @@
 /* Sees that a plan's preludes have run before its command does.
  *
  * They go ahead of it on the client's link, once one has succeeded there. Until then, and for a transaction,
- * the command waits while ttlguard's own connection runs them. */
+ * the command waits while ttlguard's own connection runs them. Once the server has refused a client such a
+ * command, its preludes only follow commands that were accepted. */
 #pragma once
 
 #include "policy/companion.h"

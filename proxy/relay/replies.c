@@ -173,6 +173,8 @@ static inline bool open_frame(struct client *client, struct slice input)
         if (client->facts.is_cluster_node && link->fate == FRAME_REPLY &&
             (type == '-' ? readdress_is_needed_for_error(input) : expected->kind == EXPECT_TOPOLOGY))
             link->fate = FRAME_READDRESS;
+        if (expected->has_preludes && slice_starts_with(input, SLICE("-NOPERM ")))
+            client->prelude_rights = PRELUDES_UNEARNED;
         link->is_copying = expected->is_copied;
     }
     return !link->framer.broken;

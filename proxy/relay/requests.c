@@ -148,7 +148,7 @@ static bool forward_request(struct client *client, const struct request *request
         preludes_send(client, &plan->preludes);
         followups_send(client, &plan->before);
     }
-    if (!command || command->role)
+    if (!command || command->role || (command->effect == EFFECT_CHANGES && !command->keys.step))
         preludes_finish_batch(client);
     struct pending *notes_go_to = conversation_expect(client, command, request, plan);
     send_request(client, request, plan);

@@ -1,6 +1,7 @@
 #include "relay/sharing.h"
 
 #include <limits.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "relay/trunk.h"
@@ -11,8 +12,10 @@ enum {
     /* Below the least that a server can be set to accept, so that no request makes it close a trunk. */
     MAX_REQUEST_BYTES = 512 * 1024,
     MAX_HANDSHAKE_BYTES = 16 * 1024,
-    /* A trunk is always read, so this bounds what a client that reads nothing can be sent. */
-    MAX_COMMANDS_IN_FLIGHT = 128,
+    /* A trunk is always read, so a window bounds what a client that reads nothing can be sent. It follows the
+     * size of the replies. */
+    FIRST_WINDOW = 8,
+    MAX_WINDOW = 128,
     MAX_BYTES_IN_FLIGHT = 256 * 1024,
 };
 
@@ -27,7 +30,7 @@ struct sharing {
         NEXT_ON_TRIAL,  /* the command that asks for it has been sent */
     } stage;
     unsigned lane;
-    size_t commands_in_flight, bytes_in_flight;
+    size_t window, commands_in_flight, bytes_in_flight;
     struct buffer labels; /* CLIENT SETNAME and SETINFO, to repeat on a link of its own */
     size_t label_count;
 };
@@ -39,6 +42,7 @@ void sharing_begin(struct client *client)
     client->link.channel = (struct channel){0}; /* a failed attempt may have left it ended */
     sharing->current = &sharing->seats[0];
     sharing->next = &sharing->seats[1];
+    sharing->window = FIRST_WINDOW;
     sharing->lane = worker->next_lane++ % (unsigned)worker->surroundings->settings->upstream.shared_links;
 }
 
@@ -185,6 +189,14 @@ static bool change_seats(struct client *client, const struct identity *wanted, b
     return true;
 }
 
+static void renew_window(struct sharing *sharing, uint64_t *received)
+{
+    size_t fitting = 4 * MAX_BYTES_IN_FLIGHT / (1 + *received / sharing->commands_in_flight);
+    sharing->window =
+        MAX(1, MIN(fitting, MIN(sharing->window + 4 * sharing->commands_in_flight, MAX_WINDOW)));
+    sharing->commands_in_flight = sharing->bytes_in_flight = *received = 0;
+}
+
 bool sharing_admit(struct client *client, const struct command *command, const struct request *request)
 {
     struct sharing *sharing = client->sharing;
@@ -193,10 +205,9 @@ bool sharing_admit(struct client *client, const struct command *command, const s
             return false;
         conclude_trial(client);
     }
-    if (!pending_first(&client->link.pending))
-        sharing->commands_in_flight = sharing->bytes_in_flight = 0;
-    if (sharing->commands_in_flight >= MAX_COMMANDS_IN_FLIGHT ||
-        sharing->bytes_in_flight >= MAX_BYTES_IN_FLIGHT)
+    if (!pending_first(&client->link.pending) && sharing->commands_in_flight)
+        renew_window(sharing, &client->link.channel.received);
+    if (sharing->commands_in_flight >= sharing->window || sharing->bytes_in_flight >= MAX_BYTES_IN_FLIGHT)
         return is_settled(client);
     if (!is_shareable(client, command, request))
         return move_out(client);

@@ -93,6 +93,19 @@ static void close_trunk(struct trunk *trunk)
     free_if_unused(trunk);
 }
 
+/* An unused trunk waits for the next client like its last, unless so many are open that they could use up the
+ * server's connections. */
+static void set_aside(struct trunk *trunk)
+{
+    enum {
+        MAX_TRUNKS_TO_KEEP = 64
+    };
+    if (HASH_COUNT(trunk->worker->trunks) > MAX_TRUNKS_TO_KEEP)
+        close_trunk(trunk);
+    else
+        event_add(trunk->timer, &UNUSED_LIMIT);
+}
+
 static void time_is_up(evutil_socket_t unused, short events, void *trunk)
 {
     (void)unused, (void)events;
@@ -133,6 +146,7 @@ static bool deal_out_replies(struct trunk *trunk)
         length = frame_turn(trunk, turn, buffer_slice(in));
         if (turn->client) {
             buffer_move(&turn->client->link.channel.in, in, length);
+            turn->client->link.channel.received += length;
             worker_note_change(turn->client);
         } else {
             buffer_consume(in, length);
@@ -158,7 +172,7 @@ static void changed(void *context)
     if (trunk->state == TRUNK_OPENING && !buffer_length(&trunk->turns)) {
         set_state(trunk, TRUNK_READY);
         if (LIST_EMPTY(&trunk->seats))
-            event_add(trunk->timer, &UNUSED_LIMIT);
+            set_aside(trunk);
     }
 }
 
@@ -217,8 +231,9 @@ void trunk_leave_seat(struct seat *seat)
         FOR_EACH (struct turn, turn, &trunk->turns)
             turn->client = turn->client == seat->client ? NULL : turn->client;
     if (trunk->state == TRUNK_READY && LIST_EMPTY(&trunk->seats))
-        event_add(trunk->timer, &UNUSED_LIMIT);
-    free_if_unused(trunk);
+        set_aside(trunk);
+    else
+        free_if_unused(trunk);
 }
 
 void trunk_carry(struct seat *seat)

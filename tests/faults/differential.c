@@ -67,8 +67,10 @@ static const char *const COMMANDS[] = {
     "XADD @ ?-1 f v",
     "EXPIRE @ #",
     "EXPIRE % # NX",
+    "EXPIRE % # LT",
     "RENAME % %",
     "RENAMENX % %",
+    "COPY % %",
     "COPY % % REPLACE",
     "COPY % % DB 1",
     "MOVE % 1",
@@ -86,6 +88,7 @@ static const char *const COMMANDS[] = {
     "EXEC",
     "DISCARD",
     "UNWATCH",
+    "WATCH @",
 };
 
 /* A key's type and contents, and its TTL. */

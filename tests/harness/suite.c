@@ -14,6 +14,7 @@
 
 enum {
     EXIT_SKIPPED = 77,
+    MAX_LOG_SHOWN = 8000,
     JOBS_PER_CORE = 4, /* tests mostly wait */
     TEST_LIMIT_SECONDS = 120,
 };
@@ -64,7 +65,8 @@ void fail(const char *format, ...)
     vprintf(format, arguments);
     va_end(arguments);
     char *log = file_read(PROXY_LOG);
-    printf("\n%s%s", *log ? "the proxy's log:\n" : "", log);
+    printf("\n%s%s", *log ? "the proxy's log:\n" : "",
+           log + (strlen(log) > MAX_LOG_SHOWN ? strlen(log) - MAX_LOG_SHOWN : 0));
     end_test(EXIT_FAILURE);
 }
 
