@@ -46,17 +46,17 @@ void remark(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The size of a test that can be run long, in about seconds: `usual`, unless --long gives another. */
 long long_run(long usual);
 
-#define REGISTERED_TEST(folder, name) \
+#define REGISTERED_TEST(name, title) \
     static void name(const char *); \
     __attribute__((constructor)) static void name##_register(void) \
     { \
-        suite_add(folder #name, name, NULL); \
+        suite_add(title, name, NULL); \
     } \
     static void name(const char *unused __attribute__((unused)))
 
 /* Use as: SYSTEM_TEST(what_must_hold) { ... } */
-#define SYSTEM_TEST(name) REGISTERED_TEST("tests/faults/", name)
+#define SYSTEM_TEST(name) REGISTERED_TEST(name, "tests/faults/" #name)
 
 /* The same for one that takes much, and in which the server's version plays no part. It runs once in each
  * link mode. */
-#define HEAVY_TEST(name) REGISTERED_TEST("tests/faults/heavy/", name)
+#define HEAVY_TEST(name) REGISTERED_TEST(name, "tests/faults/heavy/" #name)

@@ -39,7 +39,7 @@ TEST(a_full_ledger_keeps_the_newest_entries)
 TEST(short_keys_in_different_databases_have_different_ids)
 {
     for (int db = 1; db < 16; db++)
-        for (char a = 'a'; a <= 'z'; a++)
-            for (char b = 'a'; b <= 'z'; b++)
-                ck_assert(ledger_key_id(0, BYTES_OF(a)) != ledger_key_id(db, BYTES_OF(b)));
+        for (int a = 'a'; a <= 'z'; a++)
+            for (int b = 'a'; b <= 'z'; b++)
+                ck_assert(ledger_key_id(0, BYTES_OF((char){a})) != ledger_key_id(db, BYTES_OF((char){b})));
 }
