@@ -225,7 +225,7 @@ struct slice reply_info_field(const redisReply *info, const char *name)
     if (!reply_is(info, REDIS_REPLY_STRING))
         return SLICE("");
     size_t length = strlen(name);
-    for (const char *line = info->str; line; line = strchr(line + 1, '\n'))
+    for (const char *line = strchr(info->str, '\n'); line; line = strchr(line + 1, '\n'))
         if (!strncmp(line + 1, name, length) && line[1 + length] == ':')
             return (struct slice){line + length + 2, strcspn(line + length + 2, "\r\n")};
     return SLICE("");
