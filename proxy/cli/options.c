@@ -211,6 +211,7 @@ static bool parse_options(struct invocation *invocation, const struct subcommand
         return false;
     }
     invocation->subcommand = subcommand;
+    invocation->options.source.will_not_listen = !(subcommand->option_groups & OPTIONS_ADDRESSES);
     invocation->options.operands = argv + optind;
     invocation->options.operand_count = (size_t)(argc - optind);
     return true;

@@ -235,7 +235,8 @@ static const char *contradiction_in(const struct settings *settings)
         {(upstream->login.username && !upstream->login.password) ||
              (sentinel->login.username && !sentinel->login.password),
          "a username needs a password; for a nopass user any will do"},
-        {reaches_itself, "listen and upstream are the same address, so ttlguard would connect to itself"},
+        {reaches_itself && !settings->will_not_listen,
+         "listen and upstream are the same address, so ttlguard would connect to itself"},
         {sentinel->master && *upstream->address.name, "sentinel takes the place of url; remove one of them"},
         {sentinel->master && upstream_is_cluster(upstream),
          "a cluster has no Sentinels; remove sentinel or cluster"},

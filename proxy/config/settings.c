@@ -156,7 +156,7 @@ static bool read_sources(struct loader *loader, const struct settings_source *so
 struct settings *settings_load(const struct settings_source *source, struct buffer *problem)
 {
     struct loader loader = {.problem = problem};
-    struct top_level top = {0};
+    struct top_level top = {.settings.will_not_listen = source->will_not_listen};
     bool ok = read_sources(&loader, source, &top);
     loader_release(&loader);
 

@@ -63,6 +63,7 @@ struct settings {
     struct upstream_settings upstream;
     struct address announce; /* its name is empty when unset; its port is unused */
     int64_t threads;         /* zero for auto */
+    bool will_not_listen;
     bool is_protected;
     bool admin_enabled;
     struct address admin;
@@ -80,6 +81,7 @@ struct settings_source {
     const char *upstream, *admin;
     const char **ttl_rules; /* PATTERN=DURATION; they come before the file's rules */
     size_t ttl_rule_count;
+    bool will_not_listen; /* so the server may be where the proxy would be */
 };
 
 /* Returns NULL after appending to `problem` a message with the file, the line, the cause and the cure. */
