@@ -6,6 +6,7 @@
 #include <hiredis/hiredis.h>
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "config/settings.h"
 #include "net/socket.h"

@@ -208,8 +208,8 @@ static void hear_own_handshake(struct client *client, const struct expectation *
 {
     client->last_result = result;
     if (expected->detail && result_is_error(result)) {
-        log_warning(
-            "closing a client that needs a link of its own, since the server no longer accepts its login");
+        log_warning("closing a client that needs a link of its own: the server is busy, or no longer accepts "
+                    "its login");
         client->link.framer.broken = true;
     }
 }
