@@ -12,10 +12,11 @@ enum {
 };
 
 /* ARGV: the most fields to search, or 0; then a pattern, a default and a cap for each pattern. A default of 0
- * takes the expiry off. Returns how many fields changed. */
+ * takes the expiry off. Returns how many fields changed, or -1 if there are too many. */
 static const char SWEEP[] =
     "local k,limit,seen,n=KEYS[1],tonumber(ARGV[1]),{},0 "
-    "if redis.call('type',k).ok~='hash' or limit>0 and redis.call('hlen',k)>limit then return 0 end "
+    "if redis.call('type',k).ok~='hash' then return 0 elseif limit>0 and redis.call('hlen',k)>limit then "
+    "return -1 end "
     "local function run(...) if redis.call(...)[1]==1 then n=n+1 end end "
     "for i=2,#ARGV,3 do local cursor='0' repeat "
     "local page=redis.call('hscan',k,cursor,'match',ARGV[i],'count',500,'novalues') cursor=page[1] "

@@ -204,6 +204,14 @@ static void learn_prelude_rights(struct client *client, const struct step *step,
         client->prelude_rights = PRELUDES_ALLOWED;
 }
 
+static void report_unsearched_hash(const struct step *step)
+{
+    count_outcome(step->tally, OUTCOME_FAILED);
+    log_warning("a script may have added fields to a hash that is too large to search each time for those "
+                "that a pattern matches; "
+                "have the script expire them, or turn on `audit.repair`");
+}
+
 static void hear_own_handshake(struct client *client, const struct expectation *expected, enum result result)
 {
     client->last_result = result;
@@ -226,6 +234,8 @@ void followups_hear(struct client *client, const struct expectation *expected, s
         hear_own_handshake(client, expected, result);
     else if (result_is_error(result))
         repair(client, expected_step(expected), reply);
+    else if (slice_equals(reply, SLICE(":-1\r\n")))
+        report_unsearched_hash(expected_step(expected));
     else
         step_settle(expected_step(expected), reply, client->worker->now_ms);
 }
