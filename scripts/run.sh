@@ -3,6 +3,13 @@
 set -euo pipefail
 
 ttlguard=$1 upstream=${2:-}
+
+# A second ttlguard would share the port, and take the first one's clients to the throwaway server.
+if grep -q "^ *[0-9]*: [0-9A-F]*:$(printf %04X 6380) [0-9A-F:]* 0A " /proc/net/tcp; then
+    echo "Something already listens on port 6380. Stop it first." >&2
+    exit 1
+fi
+
 folder=$(mktemp -d)
 children=()
 

@@ -38,9 +38,14 @@ static int listen_on(struct listener *listener, struct endpoint *endpoint)
     /* With port 0, the later addresses take the port that the first one got. Both families keep it alike. */
     if (!listener->address.is_unix)
         ((struct sockaddr_in *)&endpoint->storage)->sin_port = htons(listener->address.port);
+    bool is_shared = socket_port_is_taken(endpoint);
     int fd = socket_listen(endpoint);
     if (fd < 0)
         return errno;
+    if (is_shared)
+        log_warning("another process also listens at %s, and either may get a connection; unless this one "
+                    "replaces it, give them different ports",
+                    address_format(&listener->address).text);
     listener->address.port = socket_local_address(fd).port;
     listener->is_public |= !endpoint_is_local(endpoint);
     listener->file = file_at(&listener->address);

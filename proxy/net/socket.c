@@ -135,19 +135,37 @@ static bool listen_on_file(int fd, const struct endpoint *endpoint)
     return bind_and_listen(fd, &beside) && !rename(temporary, path);
 }
 
-int socket_listen(const struct endpoint *endpoint)
+static int open_tcp_listener(const struct endpoint *endpoint)
 {
     int fd = open_socket(endpoint);
+    if (fd >= 0 && endpoint->storage.ss_family == AF_INET6)
+        set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+    if (fd >= 0)
+        set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+    return fd;
+}
+
+int socket_listen(const struct endpoint *endpoint)
+{
+    bool is_file = endpoint->storage.ss_family == AF_UNIX;
+    int fd = is_file ? open_socket(endpoint) : open_tcp_listener(endpoint);
     if (fd < 0)
         return -1;
-    if (endpoint->storage.ss_family == AF_UNIX)
+    if (is_file)
         return listen_on_file(fd, endpoint) ? fd : give_up(fd);
-    if (endpoint->storage.ss_family == AF_INET6)
-        set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
-    set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
     /* Asked for any free port, the kernel might otherwise pick one that is shared. */
     set_option(fd, SOL_SOCKET, SO_REUSEPORT, ((const struct sockaddr_in *)&endpoint->storage)->sin_port != 0);
     return bind_and_listen(fd, endpoint) ? fd : give_up(fd);
+}
+
+bool socket_port_is_taken(const struct endpoint *endpoint)
+{
+    int fd = endpoint->storage.ss_family == AF_UNIX ? -1 : open_tcp_listener(endpoint);
+    if (fd < 0)
+        return false;
+    bool is_taken = bind(fd, sockaddr_of(endpoint), endpoint->length) && errno == EADDRINUSE;
+    close(fd);
+    return is_taken;
 }
 
 void socket_give_way(int fd)

@@ -38,6 +38,9 @@ int socket_connect_error(int fd);
 bool endpoint_is_local(const struct endpoint *endpoint);
 bool socket_peer_is_local(int fd);
 
+/* Whether something already listens on a TCP port. */
+bool socket_port_is_taken(const struct endpoint *endpoint);
+
 /* Steers new connections to the process that has come to share a listening socket's port, if there is one. */
 void socket_give_way(int fd);
 

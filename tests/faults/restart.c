@@ -17,6 +17,10 @@ SYSTEM_TEST(an_upgrade_refuses_no_connection)
     for (int upgrade = 0; upgrade < 3; upgrade++) {
         remove(PROXY_LOG);
         struct proxy new = proxy_start("");
+        char *log = file_read(PROXY_LOG);
+        if (!strstr(log, "another process also listens"))
+            fail("sharing the port was not logged");
+        free(log);
         kill(old.pid, SIGTERM);
         int status = 0;
         while (!process_has_ended(old.pid, &status)) {
