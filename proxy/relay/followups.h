@@ -8,8 +8,11 @@
 static inline void followups_expect(struct client *client, struct pending *pending, const struct step *step)
 {
     pending_push_step(pending, step);
-    key_set_add(pending == &client->link.pending ? &client->unsettled : &client->transaction.unsettled,
-                step->id);
+    struct key_set *unsettled =
+        pending == &client->link.pending ? &client->unsettled : &client->transaction.unsettled;
+    key_set_add(unsettled, step->id);
+    if (step->kind == STEP_MOVE || step->kind == STEP_COPY)
+        key_set_add(unsettled, step->source_id);
 }
 
 /* These two send at once. */
