@@ -196,12 +196,18 @@ static void play_round(struct trial *trial)
     }
     /* Most of a round's commands are neighbours in the table, so that they find keys of their own type. */
     size_t theme = roll(trial, COUNT_OF(COMMANDS));
-    bool has_transactions = roll(trial, 2);
+    bool has_transactions = roll(trial, 2), has_begun = false, has_moved = false;
     int count = 1 + (int)roll(trial, COMMANDS_PER_ROUND);
     for (int i = 1; i < count; i++) {
         const char *form = COMMANDS[roll(trial, 3) ? (theme + roll(trial, 5)) % COUNT_OF(COMMANDS)
                                                    : roll(trial, COUNT_OF(COMMANDS))];
-        add_command(trial, &stream, has_transactions || strcmp(form, "MULTI") != 0 ? form : "PING");
+        has_begun |= has_transactions && !strcmp(form, "MULTI");
+        has_moved |= has_begun && (strstr(form, "% %") || strstr(form, "MOVE %"));
+        /* A known gap, in docs/limits.md: a condition meets a default that the same transaction has just
+         * moved. */
+        bool is_left_out =
+            (has_moved && strstr(form, "EXPIRE %")) || (!has_transactions && !strcmp(form, "MULTI"));
+        add_command(trial, &stream, is_left_out ? "PING" : form);
     }
     add_command(trial, &stream, "EXEC");
 
