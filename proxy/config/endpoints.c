@@ -214,7 +214,7 @@ static bool plainly_reaches(const struct address *server, const struct address *
             (is_local_ipv4(server->name) && is_local_ipv4(listener->name)));
 }
 
-static const char *contradiction_in(const struct settings *settings)
+static bool expect_consistent(struct loader *loader, struct place place, const struct settings *settings)
 {
     const struct upstream_settings *upstream = &settings->upstream;
     const struct sentinel_settings *sentinel = &upstream->sentinel;
@@ -228,10 +228,7 @@ static const char *contradiction_in(const struct settings *settings)
         overlaps |= listener->port && listener->port >= upstream->cluster.first_port &&
                     listener->port <= upstream->cluster.last_port;
     }
-    const struct {
-        bool holds;
-        const char *message;
-    } faults[] = {
+    const struct contradiction faults[] = {
         {(upstream->login.username && !upstream->login.password) ||
              (sentinel->login.username && !sentinel->login.password),
          "a username needs a password; for a nopass user any will do"},
@@ -246,10 +243,7 @@ static const char *contradiction_in(const struct settings *settings)
          "share is the number of links for each thread; 1 or 2 is usual, and 1000 the most"},
         {overlaps, "cluster.ports holds a port of listen; move one of them"},
     };
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        if (faults[i].holds)
-            return faults[i].message;
-    return NULL;
+    return expect_none_of(loader, place, faults, COUNT_OF(faults));
 }
 
 bool read_upstream(struct loader *loader, const struct node *node, void *target)
@@ -262,6 +256,5 @@ bool read_upstream(struct loader *loader, const struct node *node, void *target)
         url_parse(DEFAULT_UPSTREAM, upstream);
     if (upstream->url_wants_tls && !upstream->tls)
         upstream->tls = tls_new(&(struct tls_files){0}, false, loader->problem);
-    const char *contradiction = contradiction_in(settings);
-    return !contradiction || refuse(loader, node->place, "%s", contradiction);
+    return expect_consistent(loader, node->place, settings);
 }

@@ -36,8 +36,6 @@ static const struct key LIMIT_KEYS[] = {
 
 bool read_limits(struct loader *loader, const struct node *node, void *target)
 {
-    const struct node defaults = {.kind = NODE_MAPPING, .place = node->place};
-    return read_mapping(loader, node->kind == NODE_NULL || means_on(node->text) ? &defaults : node,
-                        LIMIT_KEYS, target) &&
+    return read_mapping_or_defaults(loader, node, LIMIT_KEYS, target) &&
            (((struct limits *)target)->clients || refuse(loader, node->place, "clients must be at least 1"));
 }

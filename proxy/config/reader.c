@@ -267,6 +267,28 @@ bool means_on(struct slice word)
     return slice_is_word(word, "on") || slice_is_word(word, "true") || slice_is_word(word, "yes");
 }
 
+const struct node *mapping_for_on(struct loader *loader, const struct node *node)
+{
+    return means_on(node->text) ? node_new(loader, NODE_MAPPING, node->place, SLICE("")) : node;
+}
+
+bool read_mapping_or_defaults(struct loader *loader, const struct node *node, const struct key *keys,
+                              void *target)
+{
+    const struct node empty = {.kind = NODE_MAPPING, .place = node->place};
+    return read_mapping(loader, node->kind == NODE_NULL ? &empty : mapping_for_on(loader, node), keys,
+                        target);
+}
+
+bool expect_none_of(struct loader *loader, struct place place, const struct contradiction *contradictions,
+                    size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (contradictions[i].holds)
+            return refuse(loader, place, "%s", contradictions[i].message);
+    return true;
+}
+
 bool read_path(struct loader *loader, const struct node *node, void *target)
 {
     char *written = NULL;

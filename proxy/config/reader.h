@@ -23,6 +23,23 @@ bool read_mapping(struct loader *loader, const struct node *node, const struct k
 /* As read_mapping(), but a lone value stands for the table's first key. */
 bool read_short_or_long(struct loader *loader, const struct node *node, const struct key *keys, void *target);
 
+/* As read_mapping(), but on, or no value, stands for the defaults. */
+bool read_mapping_or_defaults(struct loader *loader, const struct node *node, const struct key *keys,
+                              void *target);
+
+/* For a mapping that may be written as a switch: the node itself, or an empty mapping if it says on. */
+const struct node *mapping_for_on(struct loader *loader, const struct node *node);
+
+/* Values that are each fine, and together are not. */
+struct contradiction {
+    bool holds;
+    const char *message;
+};
+
+/* Refuses the first that holds. */
+bool expect_none_of(struct loader *loader, struct place place, const struct contradiction *contradictions,
+                    size_t count);
+
 /* Any node as a list: a lone value is a list of one, and no value is an empty list. */
 size_t list_length(const struct node *node);
 const struct node *list_item(const struct node *node, size_t index);

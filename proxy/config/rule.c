@@ -204,12 +204,9 @@ bool read_exemption(struct loader *loader, const struct node *node, void *target
     return read_short_or_long(loader, node, EXEMPTION_KEYS, target);
 }
 
-static const char *contradiction_in(const struct rule *rule)
+static bool expect_consistent(struct loader *loader, struct place place, const struct rule *rule)
 {
-    const struct {
-        bool holds;
-        const char *message;
-    } faults[] = {
+    const struct contradiction faults[] = {
         {!rule_has_default(rule) && !rule->field_count && !rule->member_ttl_ms,
          "'ttl' is missing; a rule needs ttl, max_ttl, expire_at, fields or members, and keys that should "
          "stay go "
@@ -222,10 +219,7 @@ static const char *contradiction_in(const struct rule *rule)
         {rule->hset_as_hsetex && !rule->field_count,
          "hset_as needs fields; without them a hash expires whole"},
     };
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        if (faults[i].holds)
-            return faults[i].message;
-    return NULL;
+    return expect_none_of(loader, place, faults, COUNT_OF(faults));
 }
 
 bool read_rule(struct loader *loader, const struct node *node, void *target)
@@ -234,6 +228,5 @@ bool read_rule(struct loader *loader, const struct node *node, void *target)
     if (!read_mapping(loader, node, RULE_KEYS, rule) ||
         (!rule->expire_at.is_set && !complete_lifetime(loader, node->place, &rule->lifetime)))
         return false;
-    const char *contradiction = contradiction_in(rule);
-    return !contradiction || refuse(loader, node->place, "%s", contradiction);
+    return expect_consistent(loader, node->place, rule);
 }

@@ -61,9 +61,7 @@ static const struct key AUDIT_KEYS[] = {
 
 static bool read_audit(struct loader *loader, const struct node *node, void *target)
 {
-    const struct node defaults = {.kind = NODE_MAPPING, .place = node->place};
-    bool is_plain = node->kind == NODE_NULL || means_on(node->text);
-    return means_off(node->text) || read_mapping(loader, is_plain ? &defaults : node, AUDIT_KEYS, target);
+    return means_off(node->text) || read_mapping_or_defaults(loader, node, AUDIT_KEYS, target);
 }
 
 static const struct key TOP_LEVEL_KEYS[] = {

@@ -50,7 +50,6 @@ bool read_listener_tls(struct loader *loader, const struct node *node, void *tar
 
 bool read_upstream_tls(struct loader *loader, const struct node *node, void *target)
 {
-    const struct node empty = {.kind = NODE_MAPPING, .place = node->place};
     return means_off(node->text) ||
-           read_tls(loader, means_on(node->text) ? &empty : node, UPSTREAM_KEYS, (struct tls **)target);
+           read_tls(loader, mapping_for_on(loader, node), UPSTREAM_KEYS, (struct tls **)target);
 }

@@ -78,6 +78,12 @@ static inline bool settle_without_reply(struct client *client, const struct expe
     }
 }
 
+/* Accepts NULL. */
+static inline bool is_followup(const struct expectation *expectation)
+{
+    return expectation && expectation->kind == EXPECT_STEP && step_is_followup(expected_step(expectation));
+}
+
 /* Moves on to the next expectation that takes a reply. */
 static inline void move_on(struct client *client)
 {
@@ -90,8 +96,7 @@ static inline void move_on(struct client *client)
         next = pending_first(pending);
     }
 
-    bool is_following_up = next && (next->kind == EXPECT_OWN_SELECT ||
-                                    (next->kind == EXPECT_STEP && step_is_followup(expected_step(next))));
+    bool is_following_up = next && (next->kind == EXPECT_OWN_SELECT || is_followup(next));
     bool is_repairing = buffer_length(&client->repairs) || (client->is_holding && client->errands);
     hold_output(client, is_following_up || is_repairing || client->awaits_later_followups);
 }
@@ -237,9 +242,7 @@ static void close_collected_frame(struct client *client, enum frame_fate fate)
         followups_hear(client, expected, frame, link->frame_result);
         discard(client, frame.length);
         pending_pop(&link->pending);
-        expected = pending_first(&link->pending);
-        client->awaits_later_followups &=
-            expected && expected->kind == EXPECT_STEP && step_is_followup(expected_step(expected));
+        client->awaits_later_followups &= is_followup(pending_first(&link->pending));
         move_on(client);
     }
 }
